@@ -17,6 +17,8 @@ mod cpu;
 mod device;
 mod error;
 mod format;
+#[allow(dead_code, unused_imports)]
+mod gemm;
 mod gpu;
 mod model;
 mod prior;

@@ -1,0 +1,136 @@
+//! The vector code, behind a safe face: a [`Kernel`] exists only if this CPU can run it, and checks
+//! each block against its buffers.
+
+mod portable;
+mod tile;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
+use super::Instructions;
+use super::encode::Encoding;
+use crate::gemm::Format;
+
+/// No tile is wider.
+pub(super) const MAX_TILE_COLS: usize = 64;
+/// How many lines are transposed at a time. Every tile's width is a multiple.
+pub(super) const TRANSPOSED_LINES: usize = 8;
+
+/// A block of A, as slivers of a tile's height.
+pub(super) struct Left<'a> {
+    pub words: &'a [u32],
+    /// What each row's sums start from, if B is [`Encoding::RaisedQuads`].
+    pub starts: &'a [u32],
+    pub row_step: usize,
+    pub step: usize,
+    pub sliver_step: usize,
+}
+
+/// A block of B, as panels of a tile's width.
+#[derive(Clone, Copy)]
+pub(super) struct Panels<'a> {
+    pub words: &'a [u32],
+    pub panel_step: usize,
+}
+
+/// The work of one call to a kernel. It is not empty.
+pub(super) struct Block<'a> {
+    pub left: Left<'a>,
+    pub right: Panels<'a>,
+    pub out: &'a mut [u32],
+    pub stride: usize,
+    pub rows: usize,
+    pub cols: usize,
+    pub steps: usize,
+    /// Whether the sums are added to `out`, rather than stored.
+    pub add: bool,
+}
+
+type Transpose = unsafe fn([&[u32]; TRANSPOSED_LINES], &mut [u32], usize);
+
+/// The shape and code of a kernel, which this CPU may lack.
+#[derive(Debug)]
+struct Code {
+    tile_rows: usize,
+    tile_cols: usize,
+    encoding: Encoding,
+    multiply: unsafe fn(Block),
+    transpose: Transpose,
+}
+
+impl Code {
+    const fn of<V: tile::Vectors>(transpose: Transpose) -> Code {
+        let tile_cols = V::VECTORS * V::LANES;
+        assert!(tile_cols <= MAX_TILE_COLS && tile_cols % TRANSPOSED_LINES == 0);
+        let multiply = tile::multiply::<V>;
+        Code { tile_rows: V::ROWS, tile_cols, encoding: V::ENCODING, multiply, transpose }
+    }
+}
+
+/// The kernels of one set of instructions.
+struct Family {
+    floats: Code,
+    integers: Code,
+    /// For a B without -128, if that allows a kernel that reads half as many bytes.
+    symmetric: Option<Code>,
+}
+
+/// A kernel that this CPU can run.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Kernel(&'static Code);
+
+impl Kernel {
+    /// The kernel for a type. `is_symmetric` says whether B is known to lack -128.
+    pub fn choose(
+        set: Instructions,
+        format: Format,
+        is_symmetric: impl FnOnce() -> bool,
+    ) -> Kernel {
+        let family = match set {
+            _ if !set.is_available() => &portable::FAMILY,
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2 => &x86::AVX2,
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx512 => &x86::AVX512,
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Vnni => &x86::VNNI,
+            _ => &portable::FAMILY,
+        };
+        Kernel(match &family.symmetric {
+            _ if format != Format::I8 => &family.floats,
+            Some(symmetric) if is_symmetric() => symmetric,
+            _ => &family.integers,
+        })
+    }
+
+    #[inline]
+    pub fn tile_rows(&self) -> usize {
+        self.0.tile_rows
+    }
+
+    #[inline]
+    pub fn tile_cols(&self) -> usize {
+        self.0.tile_cols
+    }
+
+    #[inline]
+    pub fn left_encoding(&self) -> Encoding {
+        if self.0.encoding == Encoding::RaisedQuads { Encoding::Quads } else { self.0.encoding }
+    }
+
+    #[inline]
+    pub fn right_encoding(&self) -> Encoding {
+        self.0.encoding
+    }
+
+    #[inline]
+    pub fn multiply(&self, block: Block) {
+        // SAFETY: `choose` saw that this CPU has the instructions.
+        unsafe { (self.0.multiply)(block) }
+    }
+
+    /// Writes word `i` of each of `lines`, which are equally long, side by side at `i * stride`.
+    pub fn transpose(&self, lines: [&[u32]; TRANSPOSED_LINES], out: &mut [u32], stride: usize) {
+        // SAFETY: `choose` saw that this CPU has the instructions.
+        unsafe { (self.0.transpose)(lines, out, stride) }
+    }
+}

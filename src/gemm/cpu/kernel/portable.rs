@@ -1,0 +1,84 @@
+//! Kernels in plain Rust, shaped so that the compiler can use 128-bit vectors.
+
+use std::array::from_fn;
+
+use bytemuck::must_cast;
+
+use super::tile::{Tile, Vectors, sum_tile};
+use super::{Code, Family, TRANSPOSED_LINES};
+use crate::gemm::cpu::encode::Encoding;
+
+pub(super) static FAMILY: Family = Family {
+    floats: Code::of::<Floats>(transpose),
+    integers: Code::of::<Pairs>(transpose),
+    symmetric: None,
+};
+
+/// Arm has twice the registers of SSE2, and always has a fused multiply-add.
+const IS_ARM: bool = cfg!(target_arch = "aarch64");
+
+struct Floats;
+
+impl Vectors for Floats {
+    type Vector = [f32; 4];
+    const ROWS: usize = 4;
+    const VECTORS: usize = if IS_ARM { 4 } else { 2 };
+    const ENCODING: Encoding = Encoding::Float;
+
+    #[inline(always)]
+    unsafe fn splat(word: u32) -> [f32; 4] {
+        [f32::from_bits(word); 4]
+    }
+
+    #[inline(always)]
+    unsafe fn step(sums: [f32; 4], a: [f32; 4], b: [f32; 4]) -> [f32; 4] {
+        from_fn(|i| if IS_ARM { a[i].mul_add(b[i], sums[i]) } else { sums[i] + a[i] * b[i] })
+    }
+
+    #[inline(always)]
+    unsafe fn add(sums: [f32; 4], others: [f32; 4]) -> [f32; 4] {
+        from_fn(|i| sums[i] + others[i])
+    }
+
+    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(tile: &Tile) {
+        // SAFETY: the caller vouches for the tile.
+        unsafe { sum_tile::<Self, ROWS, VECTORS>(tile) }
+    }
+}
+
+struct Pairs;
+
+impl Vectors for Pairs {
+    type Vector = [u32; 4];
+    const ROWS: usize = 4;
+    const VECTORS: usize = if IS_ARM { 4 } else { 2 };
+    const ENCODING: Encoding = Encoding::Pairs;
+
+    #[inline(always)]
+    unsafe fn splat(word: u32) -> [u32; 4] {
+        [word; 4]
+    }
+
+    #[inline(always)]
+    unsafe fn step(sums: [u32; 4], a: [u32; 4], b: [u32; 4]) -> [u32; 4] {
+        let (a, b): ([i16; 8], [i16; 8]) = (must_cast(a), must_cast(b));
+        let products: [u32; 8] = from_fn(|i| (i32::from(a[i]) * i32::from(b[i])) as u32);
+        from_fn(|i| sums[i].wrapping_add(products[2 * i].wrapping_add(products[2 * i + 1])))
+    }
+
+    #[inline(always)]
+    unsafe fn add(sums: [u32; 4], others: [u32; 4]) -> [u32; 4] {
+        from_fn(|i| sums[i].wrapping_add(others[i]))
+    }
+
+    unsafe fn tile<const ROWS: usize, const VECTORS: usize>(tile: &Tile) {
+        // SAFETY: the caller vouches for the tile.
+        unsafe { sum_tile::<Self, ROWS, VECTORS>(tile) }
+    }
+}
+
+pub(super) fn transpose(lines: [&[u32]; TRANSPOSED_LINES], out: &mut [u32], stride: usize) {
+    for at in 0..lines[0].len() {
+        out[at * stride..][..TRANSPOSED_LINES].copy_from_slice(&lines.map(|line| line[at]));
+    }
+}

@@ -1,0 +1,142 @@
+//! Kernels for AVX2, AVX-512 and VNNI.
+//!
+//! `pmaddubsw` and `vpdpbusd` multiply unsigned bytes by signed ones, and the first saturates. There
+//! are three exact ways round that:
+//!
+//! - Pairs widen both inputs to 16 bits.
+//! - Signs multiply `|a|` by `b` with the sign of `a`. Two products reach 2 × 128 × 127, which fits,
+//!   but B must lack -128. It takes as many instructions as pairs do, and half the bytes.
+//! - VNNI adds 128 to B, and starts each sum at -128 times the sum of A's row.
+
+use std::arch::x86_64::*;
+
+use bytemuck::{cast_slice, must_cast, pod_read_unaligned};
+
+use super::tile::{Tile, Vectors, sum_tile};
+use super::{Code, Family, TRANSPOSED_LINES, portable};
+use crate::gemm::cpu::encode::Encoding;
+
+pub(super) static AVX2: Family = Family {
+    floats: Code::of::<Floats256>(transpose),
+    integers: Code::of::<Pairs256>(transpose),
+    symmetric: Some(Code::of::<Signs256>(transpose)),
+};
+
+pub(super) static AVX512: Family = Family {
+    floats: Code::of::<Floats512>(transpose),
+    integers: Code::of::<Pairs512>(transpose),
+    symmetric: Some(Code::of::<Signs512>(transpose)),
+};
+
+pub(super) static VNNI: Family = Family {
+    floats: Code::of::<Floats512>(transpose),
+    integers: Code::of::<Vnni512>(transpose),
+    symmetric: None,
+};
+
+macro_rules! kernel {
+    (
+        $name:ident: $features:literal, $encoding:ident, $rows:literal x $vectors:literal $vector:ty,
+        $splat:ident, $add:ident, |$sums:ident, $a:ident, $b:ident| $step:expr
+    ) => {
+        struct $name;
+
+        impl Vectors for $name {
+            type Vector = $vector;
+            const ROWS: usize = $rows;
+            const VECTORS: usize = $vectors;
+            const ENCODING: Encoding = Encoding::$encoding;
+
+            #[inline]
+            #[target_feature(enable = $features)]
+            unsafe fn splat(word: u32) -> $vector {
+                $splat(must_cast(word))
+            }
+
+            #[inline]
+            #[target_feature(enable = $features)]
+            unsafe fn step($sums: $vector, $a: $vector, $b: $vector) -> $vector {
+                $step
+            }
+
+            #[inline]
+            #[target_feature(enable = $features)]
+            unsafe fn add(sums: $vector, others: $vector) -> $vector {
+                $add(sums, others)
+            }
+
+            #[target_feature(enable = $features)]
+            unsafe fn tile<const ROWS: usize, const VECTORS: usize>(tile: &Tile) {
+                // SAFETY: the caller vouches for the instructions and the tile.
+                unsafe { sum_tile::<Self, ROWS, VECTORS>(tile) }
+            }
+        }
+    };
+}
+
+kernel! {
+    Floats256: "avx2,fma", Float, 6 x 2 __m256, _mm256_set1_ps, _mm256_add_ps,
+    |sums, a, b| _mm256_fmadd_ps(a, b, sums)
+}
+
+kernel! {
+    Pairs256: "avx2", Pairs, 6 x 2 __m256i, _mm256_set1_epi32, _mm256_add_epi32,
+    |sums, a, b| _mm256_add_epi32(sums, _mm256_madd_epi16(a, b))
+}
+
+kernel! {
+    Signs256: "avx2", Quads, 2 x 4 __m256i, _mm256_set1_epi32, _mm256_add_epi32,
+    |sums, a, b| {
+        let pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(a), _mm256_sign_epi8(b, a));
+        _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)))
+    }
+}
+
+kernel! {
+    Floats512: "avx512f", Float, 8 x 3 __m512, _mm512_set1_ps, _mm512_add_ps,
+    |sums, a, b| _mm512_fmadd_ps(a, b, sums)
+}
+
+kernel! {
+    Pairs512: "avx512bw", Pairs, 8 x 3 __m512i, _mm512_set1_epi32, _mm512_add_epi32,
+    |sums, a, b| _mm512_add_epi32(sums, _mm512_madd_epi16(a, b))
+}
+
+kernel! {
+    Signs512: "avx512bw", Quads, 4 x 4 __m512i, _mm512_set1_epi32, _mm512_add_epi32,
+    |sums, a, b| {
+        let signed = _mm512_mask_sub_epi8(b, _mm512_movepi8_mask(a), _mm512_setzero_si512(), b);
+        let pairs = _mm512_maddubs_epi16(_mm512_abs_epi8(a), signed);
+        _mm512_add_epi32(sums, _mm512_madd_epi16(pairs, _mm512_set1_epi16(1)))
+    }
+}
+
+kernel! {
+    Vnni512: "avx512vnni", RaisedQuads, 6 x 4 __m512i, _mm512_set1_epi32, _mm512_add_epi32,
+    |sums, a, b| _mm512_dpbusd_epi32(sums, b, a)
+}
+
+#[target_feature(enable = "avx2")]
+fn transpose(lines: [&[u32]; TRANSPOSED_LINES], out: &mut [u32], stride: usize) {
+    let whole = lines[0].len() / 4 * 4;
+    for at in (0..whole).step_by(4) {
+        // Each half of a vector is a 4 x 4 transpose of its own.
+        let quad = |line: usize| pod_read_unaligned::<__m128i>(cast_slice(&lines[line][at..][..4]));
+        let pair = |line: usize| _mm256_set_m128i(quad(line + 4), quad(line));
+        let (a, b, c, d) = (pair(0), pair(1), pair(2), pair(3));
+        let low = (_mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d));
+        let high = (_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d));
+        let steps = [
+            _mm256_unpacklo_epi64(low.0, low.1),
+            _mm256_unpackhi_epi64(low.0, low.1),
+            _mm256_unpacklo_epi64(high.0, high.1),
+            _mm256_unpackhi_epi64(high.0, high.1),
+        ];
+        for (step, words) in (at..).zip(steps) {
+            out[step * stride..][..8].copy_from_slice(&must_cast::<_, [u32; 8]>(words));
+        }
+    }
+    if whole < lines[0].len() {
+        portable::transpose(lines.map(|line| &line[whole..]), &mut out[whole * stride..], stride);
+    }
+}

@@ -1,0 +1,18 @@
+//! Matrix products: `C = epilogue(A × B)`, row-major, in floats or exact integers.
+//!
+//! [`Layout`], [`Epilogue`] and [`Problem`] describe and check a product without touching memory,
+//! so every back end shares them.
+
+mod cpu;
+mod element;
+mod epilogue;
+mod layout;
+mod matrix;
+mod problem;
+
+pub(crate) use cpu::{Blocking, Cpu, Instructions, Packed};
+pub(crate) use element::{Element, Format, Output, Sum};
+pub(crate) use epilogue::{Activation, Epilogue, Requantize};
+pub(crate) use layout::Layout;
+pub(crate) use matrix::{Matrix, MatrixMut};
+pub(crate) use problem::{Operand, Problem};
