@@ -25,6 +25,9 @@ pub struct Config {
     pub driver_version: i32,
     /// 10 × major + minor.
     pub capability: i32,
+    pub multiprocessors: u16,
+    /// Whether devices offer cooperative launches.
+    pub cooperative: bool,
     pub stub: bool,
     /// The instructions that one warp may run in one launch.
     pub step_limit: u64,
@@ -45,6 +48,8 @@ impl Default for Config {
             devices: 1,
             driver_version: 12040,
             capability: 80,
+            multiprocessors: 4,
+            cooperative: true,
             stub: false,
             step_limit: 100_000_000,
             statistics_file: None,
@@ -67,6 +72,8 @@ impl Config {
             devices: variable("DEVICES")?.unwrap_or(default.devices),
             driver_version: variable("DRIVER_VERSION")?.unwrap_or(default.driver_version),
             capability: variable("CAPABILITY")?.unwrap_or(default.capability),
+            multiprocessors: variable("MULTIPROCESSORS")?.unwrap_or(default.multiprocessors),
+            cooperative: variable::<u8>("COOPERATIVE")?.is_none_or(|on| on != 0),
             stub: variable::<u8>("STUB")?.is_some_and(|on| on != 0),
             step_limit: variable("STEP_LIMIT")?.unwrap_or(default.step_limit),
             statistics_file: std::env::var_os("TREX_STANDIN_STATISTICS").map(PathBuf::from),

@@ -16,6 +16,10 @@ pub const DEVICE_NAME: &str = "trex stand-in (PTX interpreter, not a GPU)";
 const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
 /// What compute capability 7.5, the oldest that trex runs on, lets a kernel opt in to.
 const MOST_SHARED_BYTES: u32 = 64 << 10;
+/// What else a multiprocessor of that capability holds, and how it hands out shared memory.
+const MOST_THREADS: u32 = 1024;
+const MOST_BLOCKS: u32 = 16;
+const SHARED_GRANULE: u32 = 256;
 
 struct Function {
     module: usize,
@@ -123,15 +127,17 @@ impl Driver {
         const CAPABILITY_MAJOR: u32 = 75;
         const CAPABILITY_MINOR: u32 = 76;
         const SHARED_PER_MULTIPROCESSOR: u32 = 81;
+        const HAS_COOPERATIVE_LAUNCH: u32 = 95;
         const SHARED_PER_BLOCK_OPT_IN: u32 = 97;
         const HAS_MEMORY_POOLS: u32 = 115;
         Ok(match attribute {
-            THREADS_PER_BLOCK | THREADS_PER_MULTIPROCESSOR => 1024,
+            THREADS_PER_BLOCK | THREADS_PER_MULTIPROCESSOR => MOST_THREADS as i32,
             GRID_WIDTH => i32::MAX,
             SHARED_PER_BLOCK => DEFAULT_SHARED_BYTES as i32,
             SHARED_PER_MULTIPROCESSOR | SHARED_PER_BLOCK_OPT_IN => MOST_SHARED_BYTES as i32,
             WARP_SIZE => 32,
-            MULTIPROCESSORS => 4,
+            MULTIPROCESSORS => self.config.multiprocessors.into(),
+            HAS_COOPERATIVE_LAUNCH => self.config.cooperative.into(),
             HAS_WATCHDOG | HAS_MEMORY_POOLS => 1,
             CAPABILITY_MAJOR => self.config.capability / 10,
             CAPABILITY_MINOR => self.config.capability % 10,
@@ -368,11 +374,58 @@ impl Driver {
         Ok(self.function(handle)?.kernel.parameters.clone())
     }
 
+    /// How many blocks fit on a multiprocessor. Registers, which only ptxas can count, are left out.
+    pub fn occupancy(&mut self, handle: usize, threads: u32, shared_bytes: u32) -> Result<u32> {
+        let Function { kernel, dynamic_shared_limit, .. } = self.function(handle)?;
+        if threads == 0 {
+            fail!(InvalidValue, "a block of no threads");
+        }
+        if threads > kernel.max_threads || shared_bytes > *dynamic_shared_limit {
+            return Ok(0);
+        }
+        let shared = (kernel.shared_bytes + shared_bytes).next_multiple_of(SHARED_GRANULE);
+        let by_threads = MOST_THREADS / threads.next_multiple_of(32);
+        Ok(MOST_BLOCKS.min(by_threads).min(MOST_SHARED_BYTES / shared.max(1)))
+    }
+
     /// Runs a kernel. As on a device, a fault inside it shows only in later calls.
     pub fn launch(&mut self, handle: usize, shape: Shape, arguments: &[u8]) -> Result<()> {
-        self.function(handle)?;
-        let Function { kernel, dynamic_shared_limit, .. } = &self.functions[&handle];
-        shape.check(kernel, *dynamic_shared_limit)?;
+        self.check_shape(handle, shape)?;
+        self.run(handle, shape, arguments, false)
+    }
+
+    /// As `launch`, with all blocks running together, so that they may wait for each other.
+    pub fn launch_cooperative(
+        &mut self,
+        handle: usize,
+        shape: Shape,
+        arguments: &[u8],
+    ) -> Result<()> {
+        if !self.config.cooperative {
+            fail!(NotSupported, "the device has no cooperative launches");
+        }
+        self.check_shape(handle, shape)?;
+        let each = self.occupancy(handle, shape.threads(), shape.shared_bytes)?;
+        let (blocks, room) = (shape.blocks(), each * u32::from(self.config.multiprocessors));
+        if blocks > room.into() {
+            fail!(CooperativeLaunchTooLarge, "{blocks} blocks cannot be resident: {room} fit");
+        }
+        self.run(handle, shape, arguments, true)
+    }
+
+    fn check_shape(&mut self, handle: usize, shape: Shape) -> Result<()> {
+        let function = self.function(handle)?;
+        shape.check(&function.kernel, function.dynamic_shared_limit)
+    }
+
+    fn run(
+        &mut self,
+        handle: usize,
+        shape: Shape,
+        arguments: &[u8],
+        is_cooperative: bool,
+    ) -> Result<()> {
+        let kernel = &self.functions[&handle].kernel;
         let (name, given) = (&kernel.name, arguments.len());
         let needed = kernel.parameters.last().map_or(0, |last| last.end);
         if given != needed {
@@ -384,6 +437,7 @@ impl Driver {
         let launch = Launch {
             kernel,
             shape,
+            is_cooperative,
             config: &self.config,
             stepper: self.stepper,
             memory: &mut self.memory,

@@ -47,12 +47,12 @@ pub fn fastest_stepper() -> Stepper {
     {
         use std::arch::is_x86_feature_detected as has;
 
-        #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+        #[target_feature(enable = "avx2,bmi1,bmi2,fma,popcnt")]
         fn with_avx2(warp: &mut Warp, around: &mut Surroundings, budget: u32) -> Result<()> {
             warp.step(around, budget)
         }
 
-        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("popcnt") {
+        if has!("avx2") && has!("bmi1") && has!("bmi2") && has!("fma") && has!("popcnt") {
             // SAFETY: the CPU has each feature that the function is compiled for.
             return |warp, around, budget| unsafe { with_avx2(warp, around, budget) };
         }
@@ -276,6 +276,26 @@ calls! { context |driver|
         // SAFETY: the caller passes its arguments in one of the API's two ways.
         let arguments = unsafe { arguments(driver, function, pointers, extra) }?;
         on(driver, stream)?.launch(function, Shape { grid, block, shared_bytes }, &arguments)
+    }
+    fn cuLaunchCooperativeKernel(
+        function: usize,
+        grid_x: u32, grid_y: u32, grid_z: u32,
+        block_x: u32, block_y: u32, block_z: u32,
+        shared_bytes: u32,
+        stream: usize,
+        pointers: *const *const u8
+    ) {
+        let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
+        // SAFETY: the caller passes a pointer for each parameter.
+        let arguments = unsafe { arguments(driver, function, pointers, std::ptr::null()) }?;
+        let shape = Shape { grid, block, shared_bytes };
+        on(driver, stream)?.launch_cooperative(function, shape, &arguments)
+    }
+    fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+        blocks: Out<u32>, function: usize, threads: u32, shared_bytes: usize
+    ) {
+        let shared_bytes = shared_bytes.try_into().unwrap_or(u32::MAX);
+        put(blocks, driver.occupancy(function, threads, shared_bytes)?)
     }
 }
 

@@ -39,6 +39,8 @@ statuses! {
     LaunchTimeout = 702, c"CUDA_ERROR_LAUNCH_TIMEOUT";
     MisalignedAddress = 716, c"CUDA_ERROR_MISALIGNED_ADDRESS";
     LaunchFailed = 719, c"CUDA_ERROR_LAUNCH_FAILED";
+    CooperativeLaunchTooLarge = 720, c"CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE";
+    NotSupported = 801, c"CUDA_ERROR_NOT_SUPPORTED";
     Unknown = 999, c"CUDA_ERROR_UNKNOWN";
 }
 

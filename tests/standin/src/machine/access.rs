@@ -172,9 +172,12 @@ fn store(
     let bytes = instruction.ty.bytes();
     for (element, &source) in (0..u32::from(elements)).zip(&instruction.src[1..]) {
         let value = registers.wide(source);
-        for turn in each(lanes.rotate_right(start)) {
-            let lane = (turn + start as usize) % LANES;
-            region.set(places[lane] + element * bytes, bytes, value(lane));
+        let turns = each(lanes.rotate_right(start)).map(|turn| (turn + start as usize) % LANES);
+        if bytes == 4 {
+            let (words, values) = (&mut region.words[..], registers.row(source.lo));
+            turns.for_each(|lane| words[(places[lane] / 4 + element) as usize] = values[lane]);
+        } else {
+            turns.for_each(|lane| region.set(places[lane] + element * bytes, bytes, value(lane)));
         }
     }
     if !region.is_all_written() {

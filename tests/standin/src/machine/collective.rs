@@ -1,5 +1,6 @@
-//! Shuffles, votes and matches, for lanes whose fellow members have all arrived.
+//! Shuffles, votes, matches and products, for lanes whose fellow members have all arrived.
 
+use super::matrix;
 use super::registers::*;
 use crate::fault::{Result, fail};
 use crate::ptx::{Collective, Instruction};
@@ -34,6 +35,12 @@ pub fn run(
     let members = registers.row(src[0].lo);
     let (result, flag) = match op {
         Sync => return Ok(()),
+        Multiply(shape) => {
+            if lanes != 0 {
+                matrix::multiply(shape, instruction, registers);
+            }
+            return Ok(());
+        }
         ShuffleUp | ShuffleDown | ShuffleButterfly | ShuffleIndex => {
             shuffle(op, instruction, registers, lanes)?
         }

@@ -6,7 +6,8 @@ use crate::fault::{Result, fail};
 use crate::ptx::Kernel;
 use crate::{Config, Fault, KernelStatistics, Status};
 
-const RESIDENT_BLOCKS: usize = 4;
+/// In an ordinary launch.
+const RESIDENT_BLOCKS: u64 = 4;
 /// Turns last from one instruction, which exposes races, to this power of two, which is fast.
 const LONGEST_TURN_LOG2: u32 = 12;
 
@@ -22,6 +23,10 @@ pub struct Shape {
 impl Shape {
     pub(crate) fn threads(&self) -> u32 {
         self.block.iter().product()
+    }
+
+    pub(crate) fn blocks(&self) -> u64 {
+        self.grid.iter().map(|&size| u64::from(size)).product()
     }
 
     /// Checks the limits of the hardware and of the kernel.
@@ -55,6 +60,7 @@ struct Block {
 pub struct Launch<'a> {
     pub kernel: &'a Kernel,
     pub shape: Shape,
+    pub is_cooperative: bool,
     pub config: &'a Config,
     pub stepper: Stepper,
     pub memory: &'a mut Memory,
@@ -66,11 +72,11 @@ impl Launch<'_> {
     pub fn run(mut self, arguments: &[u8]) -> Result<()> {
         let mut parameters = Region::new(arguments.len() as u32);
         parameters.overwrite(0..parameters.len).copy_from_slice(arguments);
-        let blocks = self.shape.grid.iter().map(|&size| u64::from(size)).product();
-        let mut waiting = permutation(blocks, self.random);
+        let mut waiting = permutation(self.shape.blocks(), self.random);
+        let room = self.resident_blocks() as usize;
         let mut resident = Vec::new();
         loop {
-            let arrivals = waiting.by_ref().take(RESIDENT_BLOCKS - resident.len());
+            let arrivals = waiting.by_ref().take(room - resident.len());
             resident.extend(arrivals.map(|index| self.start_block(index)));
             if resident.is_empty() {
                 return Ok(());
@@ -83,6 +89,16 @@ impl Launch<'_> {
             if block.warps.iter().all(|warp| warp.live == 0) {
                 resident.swap_remove(slot);
             }
+        }
+    }
+
+    /// An ordinary launch does not promise that blocks run together. So one block of a kernel that
+    /// spins is held back, and a barrier across the grid hangs however small the grid is.
+    fn resident_blocks(&self) -> u64 {
+        match self.shape.blocks() {
+            all if self.is_cooperative => all,
+            all if self.kernel.spins => (all - 1).clamp(1, RESIDENT_BLOCKS),
+            _ => RESIDENT_BLOCKS,
         }
     }
 

@@ -5,7 +5,9 @@
 
 mod access;
 mod collective;
+mod float;
 mod grid;
+mod matrix;
 mod memory;
 mod registers;
 mod scalar;

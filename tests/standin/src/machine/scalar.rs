@@ -87,16 +87,16 @@ impl Operands {
         (self.raw[0].unbounded_shl(start) & field | self.raw[1] & !field).into()
     }
 
-    /// Multiplies `count` parts of the first operand by bytes of the second, from `first_byte`.
+    /// Multiplies the halves of the first operand by bytes of the second, from `first_byte`.
     #[inline(always)]
-    fn dot(&self, count: u8, first_byte: u8) -> i128 {
-        let part = Type { bits: 32 / count, ..self.result_type };
+    fn dot(&self, first_byte: u8) -> i128 {
+        let part = Type { bits: 16, ..self.result_type };
         let byte = Type { bits: 8, ..self.ty };
         let term = |i| {
             part.value(self.raw[0] >> (i * part.bits)) as i64
                 * byte.value(self.raw[1] >> (8 * (first_byte + i))) as i64
         };
-        i128::from((0..count).map(term).sum::<i64>()) + self.value(2)
+        i128::from((0..2).map(term).sum::<i64>()) + self.value(2)
     }
 
     #[inline(always)]
@@ -190,9 +190,8 @@ impl ScalarOp {
             ["bfe"], 3 => x.extract_field();
             ["bfi"], 4 => x.insert_field();
             ["lop3"], 4 => x.truth_table();
-            ["dp4a"], 3 => x.dot(4, 0);
-            ["dp2a", "lo"], 3 => x.dot(2, 0);
-            ["dp2a", "hi"], 3 => x.dot(2, 2);
+            ["dp2a", "lo"], 3 => x.dot(0);
+            ["dp2a", "hi"], 3 => x.dot(2);
             ["slct"], 3 => x.raw[usize::from(x.value(2) < 0)].into();
             ["cvt", "sat"], 1 => x.result_type.saturate(x.value(0));
             ["cvt", "pack", "sat"], 2 => x.pack_saturated();

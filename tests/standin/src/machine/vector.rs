@@ -36,6 +36,12 @@ fn permuted_byte(low: u32, high: u32, selector: u32) -> u32 {
 }
 
 #[inline(always)]
+fn byte(word: u32, number: usize, signed: bool) -> i32 {
+    let sign = i32::from(signed) << 7;
+    ((word >> (8 * number) & 255) as i32 ^ sign) - sign
+}
+
+#[inline(always)]
 pub fn narrow(op: Narrow, instruction: &Instruction, registers: &mut Registers, lanes: u32) {
     let Instruction { ty, src, keep, .. } = instruction;
     let (a, b, c) = (registers.row(src[0].lo), registers.row(src[1].lo), registers.row(src[2].lo));
@@ -86,6 +92,10 @@ pub fn narrow(op: Narrow, instruction: &Instruction, registers: &mut Registers, 
             | permuted_byte(a[i], b[i], c[i] >> 4) << 8
             | permuted_byte(a[i], b[i], c[i] >> 8) << 16
             | permuted_byte(a[i], b[i], c[i] >> 12) << 24),
+        Narrow::ByteDot { is_first_signed } => {
+            let term = |i: usize, n| byte(a[i], n, is_first_signed) * byte(b[i], n, ty.signed);
+            rows!(|i| c[i].wrapping_add_signed(term(i, 0) + term(i, 1) + term(i, 2) + term(i, 3)))
+        }
         Narrow::Equal => rows!(|i| predicate(a[i] == b[i])),
         Narrow::NotEqual => rows!(|i| predicate(a[i] != b[i])),
         Narrow::Less => rows!(|i| predicate(a[i] ^ flip < b[i] ^ flip)),

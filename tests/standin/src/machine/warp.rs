@@ -7,7 +7,7 @@ use super::access::access;
 use super::memory::{Memory, Region};
 use super::registers::*;
 use super::sectors::RecentLoads;
-use super::{Shape, collective, vector};
+use super::{Shape, collective, float, vector};
 use crate::fault::{Result, fail};
 use crate::ptx::*;
 use crate::{Fault, KernelStatistics, Status};
@@ -178,6 +178,14 @@ impl Warp {
                     op.run(instruction, registers, lanes);
                     continue;
                 }
+                Op::Float(op) => {
+                    float::run(op, instruction, registers, lanes);
+                    continue;
+                }
+                Op::Yield => {
+                    left = 0;
+                    continue;
+                }
                 Op::Branch { target, otherwise } => {
                     address = if lanes == group { target } else { otherwise };
                     if lanes != group && lanes != 0 {
@@ -233,7 +241,11 @@ impl Warp {
     #[inline(always)]
     fn join(&mut self, op: Collective, code: &[Instruction], lanes: u32) -> Result<u32> {
         let address = self.last_address;
-        let members = self.registers.row(code[address as usize].src[0].lo);
+        let members = match op {
+            Collective::Multiply(_) if lanes == ALL_LANES => return Ok(lanes),
+            Collective::Multiply(_) => &[ALL_LANES; LANES],
+            _ => self.registers.row(code[address as usize].src[0].lo),
+        };
         if self.at_collective == 0 && collective::complete_groups(members, lanes)? == lanes {
             return Ok(lanes);
         }

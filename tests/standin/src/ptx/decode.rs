@@ -21,6 +21,8 @@ pub struct Kernel {
     pub local_bytes: u32,
     pub max_threads: u32,
     pub required_block: Option<[u32; 3]>,
+    /// Whether it has a loop that waits for another block.
+    pub spins: bool,
 }
 
 /// `globals` has the addresses of the module's global and constant variables.
@@ -58,6 +60,7 @@ pub fn decode(module: &Module, entry: &Entry, globals: &HashMap<String, u64>) ->
         code: Vec::new(),
         template: Instruction::bare(Op::Nothing, 0),
         symbols,
+        target: module.target,
     };
     let mut starts = Vec::new();
     for statement in &entry.statements {
@@ -75,10 +78,13 @@ pub fn decode(module: &Module, entry: &Entry, globals: &HashMap<String, u64>) ->
             *target = starts[*target as usize];
         }
     }
+    let initial_rows = rows.pack(&mut code);
+    let mut code = layout::arrange(&code);
     Ok(Kernel {
         name: entry.name.to_owned(),
-        initial_rows: rows.pack(&mut code),
-        code: layout::arrange(&code),
+        spins: spins::keep_spinning_yields(&mut code),
+        initial_rows,
+        code,
         parameters,
         shared_bytes,
         local_bytes,
@@ -119,6 +125,8 @@ pub struct Decoder {
     /// Carries the line and guard of the statement in hand.
     template: Instruction,
     symbols: HashMap<String, u64>,
+    /// The compute capability that the module says it needs.
+    pub target: i32,
 }
 
 impl Decoder {

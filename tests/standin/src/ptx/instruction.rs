@@ -56,6 +56,8 @@ impl Type {
     pub fn named(name: &str) -> Option<Type> {
         match name.split_at_checked(1)? {
             ("p", "red") => Some(Type::unsigned(1)),
+            // To all but `floats` and `mma`, a float is only bits.
+            ("f", "32") => Some(Type::U32),
             (kind @ ("b" | "u" | "s"), bits @ ("8" | "16" | "32" | "64")) => {
                 Some(Type { bits: bits.parse().ok()?, signed: kind == "s" })
             }
@@ -116,6 +118,11 @@ pub enum Narrow {
     Funnel,
     UnsignedField,
     Permute,
+    /// The third operand plus the products of the bytes of the first two. The instruction's type
+    /// is that of the second.
+    ByteDot {
+        is_first_signed: bool,
+    },
     Equal,
     NotEqual,
     Less,
@@ -146,6 +153,53 @@ pub enum Wide {
     Select,
 }
 
+/// Vectorised operations on `f32`.
+#[derive(Clone, Copy)]
+pub enum Float {
+    Add,
+    Sub,
+    Mul,
+    MulAdd,
+    Div,
+    Reciprocal,
+    PowerOfTwo,
+    Abs,
+    Negate,
+    Min,
+    Max,
+    FlushSubnormal,
+    FromHalf,
+    FromInteger,
+    ToNearestInteger,
+    ToTruncatedInteger,
+    /// Holds in the cases that are set.
+    Compare {
+        less: bool,
+        equal: bool,
+        greater: bool,
+        unordered: bool,
+    },
+}
+
+/// The types that an `mma` multiplies.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Factors {
+    Bytes { signed: [bool; 2] },
+    Half,
+    Brain,
+}
+
+/// An `mma`. Each `Reg` holds two of its registers: the sources are two `Reg`s of A, one of B and
+/// two of C.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Matrix {
+    pub factors: Factors,
+    /// Of 8 rows each.
+    pub row_tiles: u8,
+    /// Of 16 bytes each.
+    pub depth_tiles: u8,
+}
+
 #[derive(Clone, Copy)]
 pub enum Atomic {
     Add,
@@ -174,6 +228,8 @@ pub enum Collective {
     Uniform,
     MatchAny,
     MatchAll,
+    /// Has no mask: its members are the whole warp.
+    Multiply(Matrix),
 }
 
 /// What a block's barrier makes of its threads' predicates.
@@ -189,6 +245,7 @@ pub enum Op {
     Narrow(Narrow),
     Wide(Wide),
     Scalar(ScalarOp),
+    Float(Float),
     /// The first source of a memory operation is its address.
     Load {
         space: Space,
@@ -210,6 +267,8 @@ pub enum Op {
         target: u32,
         otherwise: u32,
     },
+    /// Follows a load that may be waiting for another block, and ends the warp's turn.
+    Yield,
     Exit,
     Trap,
     Nothing,

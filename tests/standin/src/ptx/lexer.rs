@@ -43,11 +43,12 @@ fn word_length(text: &str) -> usize {
     }
 }
 
-/// The value of an unsigned integer literal.
+/// The value of an unsigned integer literal, or the bits of an `f32` one.
 pub fn number(text: &str) -> Option<u64> {
     let digits = text.strip_suffix('U').unwrap_or(text);
     let (digits, radix) = match digits.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&digits[2..], 16),
+        [b'0', b'f' | b'F', ..] if digits.len() == 10 => (&digits[2..], 16),
         [b'0', b'b' | b'B', ..] => (&digits[2..], 2),
         [b'0', ..] => (digits, 8),
         _ => (digits, 10),

@@ -17,14 +17,25 @@ const HINTS: &[&str] = &[
     "release", "acq_rel", "cta", "gpu", "sys",
 ];
 
+/// The hints of a load that may spin on a flag.
+const POLLING_HINTS: &[&str] = &["volatile", "relaxed", "acquire"];
+
 pub fn translate(
     decoder: &mut Decoder,
     statement: &Statement,
     labels: &HashMap<&str, usize>,
 ) -> Result<()> {
-    let types: Vec<Type> = statement.opcode.split('.').filter_map(Type::named).collect();
-    let words = statement.opcode.split('.');
-    let words: Vec<&str> = words.filter(|word| Type::named(word).is_none()).collect();
+    let mut words: Vec<&str> = statement.opcode.split('.').collect();
+    match words[0] {
+        "mma" => return mma::translate(decoder, &words, &statement.operands),
+        "mov" | "selp" | "ld" | "ldu" | "st" => {}
+        _ if words.contains(&"f32") => {
+            return floats::translate(decoder, &words, &statement.operands);
+        }
+        _ => {}
+    }
+    let types: Vec<Type> = words.iter().copied().filter_map(Type::named).collect();
+    words.retain(|word| Type::named(word).is_none());
     let mut translator = Translator {
         decoder,
         operands: &statement.operands,
@@ -71,7 +82,7 @@ fn elements<'a>(operand: &'a Operand<'a>) -> &'a [Operand<'a>] {
     }
 }
 
-fn unknown<T>() -> Result<T> {
+pub fn unknown<T>() -> Result<T> {
     fail!(InvalidPtx, "unknown opcode, or wrong operands for it")
 }
 
@@ -138,6 +149,9 @@ impl Translator<'_> {
             ["shr"] => (self.sized(N::ShiftRight, W::ShiftRight), &[bits, 32]),
             ["bfe"] if self.ty == Type::U32 => (Op::Narrow(N::UnsignedField), three),
             ["prmt"] => (Op::Narrow(N::Permute), three),
+            ["dp4a"] => {
+                (Op::Narrow(N::ByteDot { is_first_signed: self.result_type.signed }), three)
+            }
             ["selp"] => (self.sized(N::Select, W::Select), &[bits, bits, 1]),
             ["activemask"] => (Op::ActiveMask, &[]),
             ["neg"] => {
@@ -302,6 +316,9 @@ impl Translator<'_> {
     fn memory(&mut self, words: &[&str]) -> Result<()> {
         let space = words.iter().find_map(|word| space_named(word));
         let space = space.unwrap_or(Space::Generic);
+        let polls = words[0] == "ld"
+            && matches!(space, Space::Global | Space::Generic)
+            && words.iter().any(|word| POLLING_HINTS.contains(word));
         let is_hint = |word: &str| HINTS.contains(&word) || word.contains("::");
         let words = words.iter().copied();
         let words: Vec<_> =
@@ -337,6 +354,9 @@ impl Translator<'_> {
             sources.push(self.decoder.source(value, self.ty.bits)?);
         }
         self.decoder.emit(op, self.ty, &destinations, &sources).offset = offset;
+        if polls {
+            self.decoder.emit(Op::Yield, Type::U32, &[], &[]);
+        }
         Ok(())
     }
 

@@ -3,7 +3,7 @@
 use crate::check;
 
 /// Each case writes the register `to`, whose type has `bits` bits.
-fn check_cases(to: &str, bits: u32, cases: &[(&str, i64)]) {
+pub fn check_cases(to: &str, bits: u32, cases: &[(&str, i64)]) {
     for &(statement, expected) in cases {
         let test = format!("setp.eq.b{bits} %p, {to}, {expected}; selp.u32 %x, 1, 0, %p;");
         check(&format!("{}; {test}", statement.replace('_', to)), |_| 1);
@@ -57,6 +57,8 @@ fn arithmetic_on_32_bits_is_exact() {
             ("max.s32 _, -1, 1", 1),
             ("sad.s32 _, -2, 3, 10", 15),
             ("dp4a.s32.u32 _, 0xff020304, 0xff010101, 100", -146),
+            ("dp4a.u32.s32 _, 0xff020304, 0x80010101, 0", 9 - 255 * 128),
+            ("dp4a.s32.s32 _, 0x80808080, 0x80808080, 0x7fffffff", 0x8000_FFFF),
             ("dp2a.lo.s32.s32 _, 0xffff0002, 0x7f7f03fe, 0", -7),
             ("dp2a.hi.u32.u32 _, 0xffff0002, 0x0103ffff, 0", 65541),
             ("add.cc.u32 %r1, -1, 1; addc.u32 _, 5, 0", 6),

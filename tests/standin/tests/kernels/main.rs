@@ -1,7 +1,10 @@
 //! Small kernels, run on the interpreter with no C interface in between.
 
 mod arithmetic;
+mod cooperative;
 mod counts;
+mod floats;
+mod matrices;
 mod memory;
 mod schedule;
 mod strictness;
@@ -36,6 +39,10 @@ struct Case {
     shape: Shape,
     declarations: &'static str,
     zero_data: bool,
+    /// The first words of `%data`.
+    input: Vec<u32>,
+    target: u32,
+    is_cooperative: bool,
 }
 
 struct Outcome {
@@ -52,6 +59,9 @@ impl Case {
             shape: Shape { grid: [blocks, 1, 1], block: [threads, 1, 1], shared_bytes: 0 },
             declarations: "",
             zero_data: true,
+            input: Vec::new(),
+            target: 75,
+            is_cooperative: false,
         }
     }
 
@@ -61,8 +71,8 @@ impl Case {
     }
 
     fn text(&self, body: &str) -> String {
-        let header = ".version 7.0\n.target sm_75\n.address_size 64\n";
-        [header, self.declarations, PROLOGUE, body, EPILOGUE].concat()
+        let header = format!(".version 7.0\n.target sm_{}\n.address_size 64\n", self.target);
+        [&header, self.declarations, PROLOGUE, body, EPILOGUE].concat()
     }
 
     fn try_run(&self, body: &str) -> Result<Outcome, Fault> {
@@ -73,9 +83,11 @@ impl Case {
         if self.zero_data {
             driver.fill(data, 0, DATA_BYTES)?;
         }
+        driver.upload(data, bytemuck::cast_slice(&self.input))?;
         let module = driver.load_module(&self.text(body))?;
         let kernel = driver.find_function(module, "test")?;
-        driver.launch(kernel, self.shape, bytemuck::bytes_of(&[data, results]))?;
+        let launch = if self.is_cooperative { Driver::launch_cooperative } else { Driver::launch };
+        launch(&mut driver, kernel, self.shape, bytemuck::bytes_of(&[data, results]))?;
         driver.synchronize()?;
         let results = driver.download(results, 4 * threads)?;
         let results = results.chunks(4).map(bytemuck::pod_read_unaligned).collect();

@@ -21,6 +21,13 @@ fn an_unguarded_increment_loses_updates_between_blocks_and_between_warps() {
 }
 
 #[test]
+fn two_blocks_still_race_through_a_volatile_load_that_is_no_spin() {
+    let body = "again: ld.volatile.global.u32 %r0, [%data]; add.u32 %r0, %r0, 1; add.u32 %x, %x, 1;
+        st.volatile.global.u32 [%data], %r0; setp.lt.u32 %p, %r0, 999; @%p bra again;";
+    assert!(results_over_seeds(2, 1, false, body).len() > 2);
+}
+
+#[test]
 fn the_threads_of_one_instruction_take_turns_in_any_order() {
     let tickets = results_over_seeds(1, 32, false, "atom.global.add.u32 %x, [%data], 1;");
     assert_eq!(tickets.len(), 32);

@@ -6,7 +6,7 @@ use crate::Case;
 
 /// The fault must be on the last line of `body`.
 #[track_caller]
-fn assert_fault(case: &Case, body: &str, status: Status, words: &str) {
+pub fn assert_fault(case: &Case, body: &str, status: Status, words: &str) {
     let fault = case.try_run(body).err().expect(body);
     let text = case.text(body);
     let line = text[..text.find(body).unwrap() + body.len()].lines().count();
@@ -20,7 +20,10 @@ fn assert_fault(case: &Case, body: &str, status: Status, words: &str) {
 fn unknown_opcodes_modifiers_and_names_are_refused() {
     for (body, words) in [
         ("frobnicate.b32 %x, %t;", "unknown opcode"),
-        ("add.f32 %x, %t, %t;", "unknown opcode"),
+        ("add.f64 %d0, %d1, %d1;", "unknown opcode"),
+        ("add.rz.f32 %x, %t, %t;", "unknown opcode"),
+        ("red.global.add.f32 [%data], %t;", "unknown opcode"),
+        ("fma.rn.f32 %x, %t, %t;", "wrong operands"),
         ("prmt.b32.f4e %x, %t, %t, %t;", "unknown opcode"),
         ("ld.global.sideways.u32 %x, [%data];", "unknown opcode"),
         ("add.u32 %x, %t;", "wrong operands"),
