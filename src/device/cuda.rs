@@ -41,6 +41,8 @@ const SYMBOLS: &[&str] = &[
     "cuModuleUnload",
     "cuModuleGetFunction",
     "cuLaunchKernel",
+    "cuLaunchCooperativeKernel",
+    "cuOccupancyMaxActiveBlocksPerMultiprocessor",
 ];
 
 /// CUDA 11.0, the first to read PTX 7.0.
@@ -386,6 +388,59 @@ impl Kernel {
                 context.stream,
                 null_mut(),
                 options.as_mut_ptr(),
+            )
+        };
+        Ok(status.result()?)
+    }
+}
+
+#[cfg_attr(not(test), expect(dead_code, reason = "no shipped kernel has a grid barrier yet"))]
+impl Kernel {
+    /// The most thread blocks of this size that `launch_cooperative` takes. It is 0 on a device
+    /// that has no such launches.
+    pub fn resident_blocks(&self, threads: u32) -> Result<u32> {
+        use CUdevice_attribute::*;
+        let context = &self.module.context;
+        context.bind()?;
+        // SAFETY: the driver gave out `device`.
+        let attribute = |which| unsafe { result::device::get_attribute(context.device, which) };
+        if attribute(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? == 0 {
+            return Ok(0);
+        }
+        let (mut each, threads) = (0, threads.try_into().unwrap_or(i32::MAX));
+        // SAFETY: the pointer is to a live integer, and the kernel's module is loaded.
+        unsafe {
+            sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut each, self.handle, threads, 0)
+        }
+        .result()?;
+        Ok(each as u32 * attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32)
+    }
+
+    /// As `launch`, but all thread blocks run together, and so may wait for each other. The driver
+    /// refuses more than `resident_blocks`. The kernel must take `arguments` as its one parameter.
+    pub fn launch_cooperative<A: Pod>(&self, grid: Grid, arguments: &A) -> Result<()> {
+        // This call takes a pointer for each parameter, and no sizes. So that no kernel can make
+        // the driver read past them, both lists are as long as PTX 7.0 lets parameters be.
+        const MOST_BYTES: usize = 4096;
+        const { assert!(size_of::<A>() <= MOST_BYTES) };
+        let mut bytes = [0u8; MOST_BYTES];
+        bytes[..size_of::<A>()].copy_from_slice(bytemuck::bytes_of(arguments));
+        let mut parameters = vec![bytes.as_mut_ptr().cast::<c_void>(); MOST_BYTES];
+        let context = &self.module.context;
+        context.bind()?;
+        // SAFETY: as in `launch`, with the driver's reads bounded as above.
+        let status = unsafe {
+            sys::cuLaunchCooperativeKernel(
+                self.handle,
+                grid.columns,
+                grid.rows,
+                1,
+                grid.threads,
+                1,
+                1,
+                0,
+                context.stream,
+                parameters.as_mut_ptr(),
             )
         };
         Ok(status.result()?)

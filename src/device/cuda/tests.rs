@@ -21,6 +21,40 @@ const PTX: &str = "
     ret;
 }";
 
+/// Each thread block adds an amount to a word, and waits until all have.
+const MEETING_PTX: &str = "
+.version 7.0
+.target sm_75
+.address_size 64
+.visible .entry meet(.param .align 8 .b8 arguments[16]) {
+    .shared .b8 weights[30000];
+    .reg .pred %p;
+    .reg .b32 %r<2>;
+    .reg .b64 %rd;
+    ld.param.u64 %rd, [arguments];
+    ld.param.u32 %r0, [arguments+8];
+    red.global.add.u32 [%rd], %r0;
+    mul.lo.u32 %r0, %r0, %nctaid.x;
+wait:
+    ld.acquire.gpu.global.u32 %r1, [%rd];
+    setp.lt.u32 %p, %r1, %r0;
+    @%p bra wait;
+    ret;
+}";
+
+/// The word, after `extra` more thread blocks than can be resident have each added 5.
+fn meet(extra: u32) -> Result<u32> {
+    let device = Device::open(0)?;
+    let kernel = device.load(MEETING_PTX)?.kernel("meet")?;
+    let word = device.allocate(4)?;
+    word.zero(4)?;
+    let grid = Grid { columns: kernel.resident_blocks(1)? + extra, rows: 1, threads: 1 };
+    kernel.launch_cooperative(grid, &[word.address(), 5])?;
+    let mut total = [0];
+    word.download(0, &mut total)?;
+    Ok(total[0])
+}
+
 fn add_five(threads: u32) -> Result<[u32; 4]> {
     let device = Device::open(0)?;
     let kernel = device.load(PTX)?.kernel("add")?;
@@ -96,6 +130,28 @@ fn an_unusable_driver_is_explained() {
 }
 
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
+fn a_cooperative_launch_takes_as_many_blocks_as_are_resident() {
+    if !is_child() {
+        let statistics = StandIn::new().set("MULTIPROCESSORS", 7).allow_faults().rerun_test();
+        return assert_eq!(statistics.faults, ["15 blocks cannot be resident: 14 fit"]);
+    }
+    assert_eq!(meet(0).unwrap(), 14 * 5);
+    assert!(meet(1).unwrap_err().to_string().contains("TOO_LARGE"));
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
+fn a_device_without_cooperative_launches_has_no_resident_blocks() {
+    if !is_child() {
+        StandIn::new().set("COOPERATIVE", 0).rerun_test();
+        return;
+    }
+    let kernel = Device::open(0).unwrap().load(MEETING_PTX).unwrap().kernel("meet").unwrap();
+    assert_eq!(kernel.resident_blocks(1).unwrap(), 0);
+}
+
+#[test]
 fn a_machine_with_no_driver_says_so() {
     // SAFETY: as in `probe`.
     let installed = unsafe { sys::is_culib_present() };
@@ -150,7 +206,7 @@ fn any_failed_call_gives_an_error_or_the_right_result() {
 #[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
 fn every_call_made_is_probed() {
     if is_child() {
-        assert!(add_five(4).is_ok() && add_five(5).is_err());
+        assert!(add_five(4).is_ok() && add_five(5).is_err() && meet(0).is_ok());
         return assert!(Device::open(0).unwrap().free_memory().is_ok());
     }
     let called = StandIn::new().allow_faults().rerun_test().functions_called;
