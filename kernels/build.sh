@@ -3,16 +3,25 @@
 # --check, it instead fails if the committed PTX is stale; `cargo test` checks model.cuh. Either
 # way it fails if a kernel spills or has a stack frame.
 #
+# Sources that are named, as in `build.sh wide.cu`, are the only ones built, and model.cuh is left
+# alone. One whose name ends in _sm80.cu is built for compute capability 8.0, and any other for 7.5.
+#
 # Needs g++. The CUDA tools are taken from TREX_CUDA_TOOLS, or from a folder in the user's cache,
 # and installed there with micromamba if they are absent.
 set -euo pipefail
 shopt -s nullglob
 
-case "$*" in
-    "") check=false ;;
-    --check) check=true ;;
-    *) echo "usage: $0 [--check]" >&2; exit 2 ;;
-esac
+check=false
+if [[ ${1-} == --check ]]; then
+    check=true
+    shift
+fi
+for source in "$@"; do
+    if [[ $source != *.cu || ! -f $(dirname "$0")/${source##*/} ]]; then
+        echo "usage: $0 [--check] [SOURCE.cu]..." >&2
+        exit 2
+    fi
+done
 
 # The PTX is reproducible only with this exact compiler.
 compiler=12.4.131
@@ -35,7 +44,9 @@ install_tools() {
 # A driver refuses PTX of a later version than its own, and 7.0 has all that the kernels use
 # but one hint about padding, which is dropped.
 compile() {
-    nvcc -ptx -O3 -std=c++17 -arch=compute_75 -Werror all-warnings "$1" -o "$scratch/raw.ptx"
+    local target=75
+    [[ $1 != *_sm80.cu ]] || target=80
+    nvcc -ptx -O3 -std=c++17 "-arch=compute_$target" -Werror all-warnings "$1" -o "$scratch/raw.ptx"
     sed -e 's/^\.version .*/.version 7.0/' -e '/\.pragma "used_bytes_mask/d' "$scratch/raw.ptx" >"$2"
 }
 
@@ -60,10 +71,13 @@ cd "$(dirname "$0")"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-$check || TREX_WRITE_HEADER=1 cargo test --quiet --package trex-compress --lib the_kernels_header_is_current
+if (($# == 0)); then
+    $check || TREX_WRITE_HEADER=1 cargo test --quiet --package trex-compress --lib the_kernels_header_is_current
+    set -- *.cu
+fi
 
 status=0
-for source in *.cu; do
+for source in "${@##*/}"; do
     ptx=${source%.cu}.ptx
     compile "$source" "$scratch/built.ptx"
     if ! $check; then
