@@ -175,6 +175,8 @@ pub struct Device {
     pub name: String,
     /// How many multiprocessors it has.
     pub multiprocessors: u32,
+    /// Its compute capability, major and minor.
+    pub capability: (u32, u32),
 }
 
 impl Device {
@@ -203,6 +205,7 @@ impl Device {
         Ok(Device {
             name,
             multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32,
+            capability: (major, minor),
             context: Arc::new(Context::new(device)?),
         })
     }
@@ -234,6 +237,11 @@ impl Device {
         // SAFETY: the memory is only ever read as plain data. The driver refuses a length of 0.
         let address = unsafe { result::malloc_sync(len.max(1)) }?;
         Ok(Buffer { context: self.context.clone(), address, len })
+    }
+
+    /// Whether `buffer` came from this very `Device`, so that its copies are on this stream.
+    pub fn owns(&self, buffer: &Buffer) -> bool {
+        Arc::ptr_eq(&self.context, &buffer.context)
     }
 
     /// Waits for everything asked of the device so far.

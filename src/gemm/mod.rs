@@ -4,6 +4,8 @@
 //! so every back end shares them.
 
 mod cpu;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod element;
 mod epilogue;
 mod layout;
