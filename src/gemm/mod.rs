@@ -11,8 +11,9 @@ mod epilogue;
 mod layout;
 mod matrix;
 mod problem;
+pub(crate) mod suite;
 
-pub(crate) use cpu::{Blocking, Cpu, Instructions, Packed};
+pub(crate) use cpu::{Blocking, Cpu, Encode, Finish, Instructions, Packed};
 pub(crate) use element::{Element, Format, Output, Sum};
 pub(crate) use epilogue::{Activation, Epilogue, Requantize};
 pub(crate) use layout::Layout;

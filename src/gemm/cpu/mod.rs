@@ -16,8 +16,8 @@ mod schedule;
 mod sums;
 
 pub(crate) use blocking::Blocking;
-use encode::Encode;
-use finish::Finish;
+pub(crate) use encode::Encode;
+pub(crate) use finish::Finish;
 pub(crate) use instructions::Instructions;
 use kernel::Kernel;
 use pack::Lines;

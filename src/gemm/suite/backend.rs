@@ -1,0 +1,117 @@
+//! What the suite asks of a back end, and the step from its untyped cases to typed calls.
+
+use half::{bf16, f16};
+
+use super::case::Case;
+use super::data::Data;
+use crate::Result;
+
+use crate::gemm::{Encode, Epilogue, Finish, Format, Layout, Sum};
+
+/// Something that multiplies matrices.
+pub(crate) trait Backend: Sized + Sync {
+    /// The most multiply-adds that one case may ask for. Cases shrink to fit.
+    fn max_work(&self) -> usize {
+        usize::MAX
+    }
+
+    /// Whether it has kernels for inputs of this type. Cases of other types are not counted.
+    fn supports(&self, _input: Format) -> bool {
+        true
+    }
+
+    /// A context of its own, for the thread that asks.
+    fn another(&self) -> Result<Self>;
+
+    /// Makes the call through the back end's ordinary, checked entry: some calls must be refused.
+    ///
+    /// A device copies each whole buffer in, and the whole of C's back even after a refusal, so that
+    /// stray writes show.
+    fn multiply<T: Input, O: Outcome<Sum = T::Sum>>(&self, call: Call<T, O>) -> Result<()>;
+}
+
+/// One product, in host memory.
+pub(crate) struct Call<'a, T: Input, O> {
+    pub a: Placed<&'a [T]>,
+    pub b: Placed<&'a [T]>,
+    pub c: Placed<&'a mut [O]>,
+    pub epilogue: Epilogue<'a, T::Sum>,
+    /// Random bits, the same for each repeat, with which to choose among the back end's own routes.
+    pub variant: u64,
+}
+
+/// An operand in `buffer[start..]`. The rest of the buffer is poison.
+pub(crate) struct Placed<B> {
+    pub buffer: B,
+    pub start: usize,
+    pub layout: Layout,
+}
+
+/// A type whose values an `f64` holds exactly.
+pub(crate) trait Number: Copy {
+    fn from_f64(value: f64) -> Self;
+    fn to_f64(self) -> f64;
+}
+
+/// An [`Element`](crate::gemm::Element) that the suite can make.
+pub(crate) trait Input: Encode + Number {}
+impl<T: Encode + Number> Input for T {}
+
+/// An [`Output`](crate::gemm::Output) that the suite can read.
+pub(crate) trait Outcome: Finish + Number {}
+impl<O: Finish + Number> Outcome for O {}
+
+macro_rules! numbers {
+    ($($type:ty: $from:expr),*) => {$(
+        impl Number for $type {
+            fn from_f64(value: f64) -> $type {
+                $from(value)
+            }
+
+            fn to_f64(self) -> f64 {
+                self.into()
+            }
+        }
+    )*};
+}
+
+numbers!(f32: |x| x as f32, i32: |x| x as i32, i8: |x| x as i8);
+numbers!(bf16: |x| bf16::from_f32(x as f32), f16: |x| f16::from_f32(x as f32));
+
+/// Runs a case, and returns all of C's buffer whether or not that succeeded.
+pub(super) fn call(backend: &impl Backend, case: &Case, data: &Data) -> (Result<()>, Vec<f64>) {
+    match (case.types.input, case.types.output) {
+        (Format::F32, _) => call_as::<f32, f32, f32>(backend, case, data),
+        (Format::Bf16, _) => call_as::<bf16, f32, f32>(backend, case, data),
+        (Format::F16, _) => call_as::<f16, f32, f32>(backend, case, data),
+        (_, Format::I8) => call_as::<i8, i32, i8>(backend, case, data),
+        _ => call_as::<i8, i32, i32>(backend, case, data),
+    }
+}
+
+fn call_as<T: Input<Sum = S>, S: Sum + Number, O: Outcome<Sum = S>>(
+    backend: &impl Backend,
+    case: &Case,
+    data: &Data,
+) -> (Result<()>, Vec<f64>) {
+    let (a, b, mut c) = (typed(&data.a.values), typed(&data.b.values), typed(&data.c.values));
+    let bias = data.bias.as_deref().map(typed);
+    let result = backend.multiply::<T, O>(Call {
+        a: Placed { buffer: &a, start: data.a.start, layout: case.a },
+        b: Placed { buffer: &b, start: data.b.start, layout: case.b },
+        c: Placed { buffer: &mut c, start: data.c.start, layout: case.c },
+        epilogue: Epilogue {
+            alpha: S::from_f64(case.alpha),
+            beta: S::from_f64(case.beta),
+            bias: bias.as_deref(),
+            activation: case.activation,
+            requantize: case.requantize,
+        },
+        variant: case.variant,
+    });
+    (result, c.into_iter().map(O::to_f64).collect())
+}
+
+fn typed<T: Number>(values: &[f64]) -> Vec<T> {
+    values.iter().copied().map(T::from_f64).collect()
+}
