@@ -14,6 +14,8 @@ mod problem;
 pub(crate) mod suite;
 
 pub(crate) use cpu::{Blocking, Cpu, Encode, Finish, Instructions, Packed};
+#[cfg(feature = "cuda")]
+pub(crate) use cuda::check_cuda;
 pub(crate) use element::{Element, Format, Output, Sum};
 pub(crate) use epilogue::{Activation, Epilogue, Requantize};
 pub(crate) use layout::Layout;

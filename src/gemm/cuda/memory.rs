@@ -25,7 +25,7 @@ impl<T: Pod> DeviceArray<T> {
         Ok(DeviceArray { buffer, element: PhantomData })
     }
 
-    fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.buffer.len() / size_of::<T>()
     }
 

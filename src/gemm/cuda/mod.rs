@@ -4,6 +4,7 @@ mod abi;
 mod kernels;
 mod memory;
 mod split;
+mod suite;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -12,6 +13,7 @@ use bytemuck::Pod;
 use self::kernels::{Kernels, Ptx};
 pub(crate) use self::memory::{DeviceArray, DeviceMatrix, DeviceSlice};
 use self::split::Split;
+pub(crate) use self::suite::check_cuda;
 use super::problem::invalid;
 use super::{Element, Epilogue, Layout, Output, Problem};
 use crate::Result;

@@ -5,9 +5,11 @@ use std::ops::Range;
 
 use half::{bf16, f16};
 
+use super::suite::CudaUnderTest;
 use super::*;
 use crate::device::standin_support::{StandIn, is_child};
-use crate::gemm::{Activation, Cpu, Matrix, MatrixMut, Operand, Requantize};
+use crate::gemm::suite::{Settings, run};
+use crate::gemm::{Activation, Cpu, Encode, Matrix, MatrixMut, Operand, Requantize};
 use crate::{Error, Isa};
 
 fn view<T: Pod>(
@@ -102,6 +104,98 @@ fn each_capability_runs_its_own_kernels_on_every_orientation_aligned_or_not() {
         let (a, b) = (padded(m, k, case & 1 != 0), padded(k, n, case & 2 != 0));
         compare_all_types(&cuda, case / 4, [a, b, padded(m, n, false)]);
     }
+}
+
+fn passes_the_suite(capability: u32) {
+    let settings = Settings::from_env();
+    if !is_child() {
+        let driver = StandIn::new().set("CAPABILITY", capability).set("SEED", settings.seed);
+        let statistics = driver.rerun_test();
+        return assert_eq!((statistics.kernels.len(), statistics.live_bytes), (6, 0));
+    }
+    let report = check_cuda(0, settings).unwrap();
+    assert!(report.failures.is_empty(), "{}", report.failures.join("\n"));
+    assert!(report.cases > settings.cases);
+}
+
+#[test]
+fn capability_75_passes_the_suite() {
+    passes_the_suite(75);
+}
+
+#[test]
+fn capability_80_passes_the_suite() {
+    passes_the_suite(80);
+}
+
+/// A kernel, one edit to it, and the types for which the suite must then find a wrong element. None
+/// is a fault that the stand-in would report by itself.
+const FAULTS: [[&str; 4]; 5] = [
+    ["multiply_i8_sm80", ".s8.s8", ".u8.s8", "I8 to I32"],
+    ["multiply_bf16_sm80", ".bf16.bf16", ".f16.f16", "Bf16 to F32"],
+    ["multiply_f16", ", 30258;", ", 21520;", "F16 to F32"],
+    ["multiply_f32", "fma.rn.f32", "// fma.rn.f32", "F32 to F32"],
+    ["reduce_f32", "add.f32", "sub.f32", "F32 to F32"],
+];
+
+#[test]
+fn the_suite_catches_a_kernel_with_one_edit() {
+    if !is_child() {
+        StandIn::new().rerun_test();
+        return;
+    }
+    for [kernel, sound, broken, types] in FAULTS {
+        let [any, sm80] = [Ptx::SHIPPED.any, Ptx::SHIPPED.sm80].map(|text| {
+            let (before, rest) =
+                text.split_at(text.find(&format!(" {kernel}(")).unwrap_or(text.len()));
+            before.to_owned() + &rest.replacen(sound, broken, 1)
+        });
+        let device = CudaUnderTest::open(0, Ptx { any: &any, sm80: &sm80 }, 1 << 16).unwrap();
+        let failures = run(&device, Settings { cases: 40, ..Settings::DEFAULT }).failures;
+        let is_caught = failures.iter().any(|line| line.contains(types) && line.contains(": C["));
+        assert!(is_caught, "{kernel}: {failures:#?}");
+    }
+}
+
+/// nvcc makes a copy of the epilogue for each set of options, which is more than fuzzing reaches.
+fn compare_epilogues<T: Encode<Sum = f32>>(cuda: &Cuda, depth: usize, element: fn(f32) -> T) {
+    let sizes = [0.0, 0.001, 0.3, 1.0, 2.5, 6.0, 20.0, 100.0, 6e4, f32::INFINITY, f32::NAN];
+    let values = Vec::from_iter(sizes.iter().flat_map(|&size| [size, -size]).map(element));
+    let n = values.len();
+    let (mut a, mut b) = (vec![element(0.0); depth], values);
+    a[0] = element(1.0);
+    b.resize(depth * n, element(0.0));
+    let (a, b) = (Matrix::new(&a, 1, depth), Matrix::new(&b, depth, n));
+    let (old, bias) = (vec![0.5; n], vec![-0.125; n]);
+    for activation in [Activation::Identity, Activation::Relu, Activation::Gelu, Activation::Silu] {
+        for (beta, bias) in [0.0, 2.0].into_iter().flat_map(|x| [(x, None), (x, Some(&bias[..]))]) {
+            let epilogue = Epilogue { alpha: 1.5, beta, bias, activation, requantize: None };
+            let found = on_device(cuda, 0, [a, b], Matrix::new(&old, 1, n), epilogue).unwrap();
+            let mut c = old.clone();
+            Cpu::new(Isa::Scalar).multiply(a, b, MatrixMut::new(&mut c, 1, n), epilogue).unwrap();
+            for (found, expected) in found.into_iter().zip(c) {
+                let is_same = found == expected || found.is_nan() && expected.is_nan();
+                let is_near = (found - expected).abs() < 1e-6 * expected.abs().max(1.0);
+                assert!(is_same || is_near, "{found} is not {expected}: {epilogue:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_float_epilogue_agrees_with_the_cpu_over_the_whole_range() {
+    if !is_child() {
+        for capability in [75, 80] {
+            let kernels = StandIn::new().set("CAPABILITY", capability).rerun_test().kernels;
+            assert_eq!(kernels["reduce_f32"].launches, 16);
+        }
+        return;
+    }
+    let cuda = Cuda::open(0).unwrap();
+    compare_epilogues(&cuda, 1, f32::from);
+    compare_epilogues(&cuda, 512, f32::from);
+    compare_epilogues(&cuda, 1, f16::from_f32);
+    compare_epilogues(&cuda, 1, bf16::from_f32);
 }
 
 fn tall() -> [Layout; 3] {
