@@ -77,13 +77,13 @@ fn main() -> anyhow::Result<()> {
     let (openblas, onednn) = peers::load(args.peers.as_deref(), set);
 
     println!("Shapes are M×K×N, and speeds are billions of operations a second on one thread.");
-    println!("\n## f32 on {}\n", set.name());
+    println!("\n## f32, on the {} kernels\n", set.name());
     match &openblas {
         Ok(openblas) => println!("{}. It cannot keep B packed.\n", openblas.description()),
         Err(error) => println!("NOT COMPARED with OpenBLAS: {error:#}\n"),
     }
     floats(cpu, openblas.as_ref().ok())?;
-    println!("\n## int8 on {}\n", set.name());
+    println!("\n## int8, on the {} kernels\n", set.name());
     match &onednn {
         Ok(onednn) => println!("{}.\n", onednn.description()),
         Err(error) => println!("NOT COMPARED with oneDNN: {error:#}\n"),

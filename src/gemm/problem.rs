@@ -12,7 +12,7 @@ pub(crate) struct Operand {
 
 impl Operand {
     /// Checks that its rows are apart, and that every element is within the buffer and the limit.
-    #[inline]
+    #[inline(always)]
     pub fn check(&self, name: &str) -> Result<()> {
         let Operand { layout, len } = *self;
         let counts = layout.rows.max(layout.cols).max(layout.batches);
@@ -59,7 +59,7 @@ impl Problem {
     ///
     /// An input has as many batches as C, or one. That C shares no memory with an input follows from
     /// borrowing it mutably. A back end with several devices also checks who owns each buffer.
-    #[inline]
+    #[inline(always)]
     pub fn new<S: Sum, B: ?Sized>(
         a: Operand,
         b: Operand,

@@ -10,18 +10,20 @@ use crate::{Error, Isa};
 
 pub fn the_deepest_integer_sums_are_exact(cpu: Cpu) {
     let k = Problem::MAX_INTEGER_DEPTH;
-    for (x, y) in [(-128, -128), (-128, 127), (-128, -127), (127, -128), (127, 127)] {
-        let (a, b) = (vec![x; 2 * k], vec![y; k * 3]);
-        let (a, b) = (Matrix::<i8>::new(&a, 2, k), Matrix::new(&b, k, 3));
-        let (mut loose, mut packed) = ([0i32; 6], [0i32; 6]);
-        cpu.multiply(a, b, MatrixMut::new(&mut loose, 2, 3), Epilogue::STORE).unwrap();
-        let (b, c) = (cpu.pack(b).unwrap(), MatrixMut::new(&mut packed, 2, 3));
+    let ends = [(-128, -128), (-128, 127), (-128, -127), (127, -128), (127, 127)];
+    for (m, (x, y)) in ends.into_iter().flat_map(|pair| [(1, pair), (9, pair)]) {
+        let (a, b) = (vec![x; m * k], vec![y; k * 3]);
+        let (a, b) = (Matrix::<i8>::new(&a, m, k), Matrix::new(&b, k, 3));
+        let (mut loose, mut packed) = (vec![0i32; m * 3], vec![0i32; m * 3]);
+        cpu.multiply(a, b, MatrixMut::new(&mut loose, m, 3), Epilogue::STORE).unwrap();
+        let (b, c) = (cpu.pack(b).unwrap(), MatrixMut::new(&mut packed, m, 3));
         cpu.multiply_packed(a, &b, c, Epilogue::STORE).unwrap();
-        assert_eq!([loose, packed], [[i32::from(x) * i32::from(y) * k as i32; 6]; 2], "{x} by {y}");
+        let expected = vec![i32::from(x) * i32::from(y) * k as i32; m * 6];
+        assert_eq!([loose, packed].concat(), expected, "{m} rows of {x} by {y}");
     }
 }
 
-/// Packing must notice it, or choose a kernel that cannot negate it.
+/// If packing misses it, a single row runs on a kernel that would have to negate it.
 pub fn one_lowest_weight_anywhere_is_exact(cpu: Cpu) {
     let (lines, len, stride) = (5, 7, 9);
     for stored in [Layout::new(lines, len), Layout::new(lines, len).t()] {

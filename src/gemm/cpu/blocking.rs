@@ -11,6 +11,8 @@ pub(crate) struct Blocking {
     pub cols: usize,
     /// The most steps that are summed in registers.
     pub steps: usize,
+    /// Up to this many rows, a packed B is read in its smallest form, not its fastest to multiply.
+    pub few_rows: usize,
     /// The fewest steps in a part, when a small C has a tall K that is split.
     pub split_steps: usize,
     /// The fewest products of words that are worth a task on another thread.
@@ -18,8 +20,14 @@ pub(crate) struct Blocking {
 }
 
 impl Blocking {
-    pub const DEFAULT: Blocking =
-        Blocking { rows: 48, cols: 384, steps: 384, split_steps: 2048, task_work: 1 << 20 };
+    pub const DEFAULT: Blocking = Blocking {
+        rows: 64,
+        cols: 384,
+        steps: 384,
+        few_rows: 1,
+        split_steps: 2048,
+        task_work: 1 << 20,
+    };
 
     /// Within the ranges that keep every loop moving and every thread's scratch small.
     pub(super) fn clamped(self) -> Blocking {
@@ -27,6 +35,7 @@ impl Blocking {
             rows: self.rows.clamp(1, 1024),
             cols: self.cols.clamp(1, 4096),
             steps: self.steps.clamp(1, 2048),
+            few_rows: self.few_rows,
             split_steps: self.split_steps.max(1),
             task_work: self.task_work.max(1),
         }

@@ -4,7 +4,7 @@ use std::collections::TryReserveError;
 
 use bytemuck::{Pod, Zeroable};
 
-const LINE_WORDS: usize = 16;
+pub(super) const LINE_WORDS: usize = 16;
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C, align(64))]

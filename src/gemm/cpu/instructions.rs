@@ -5,7 +5,7 @@ use crate::Isa;
 /// A set of kernels. Integer results are the same on all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Instructions {
-    /// Plain Rust, which the compiler vectorises.
+    /// What every CPU of its architecture has, such as SSE2 or NEON.
     Portable,
     /// AVX2 with FMA.
     Avx2,

@@ -69,7 +69,7 @@ impl Cpu {
         epilogue: Epilogue<T::Sum>,
     ) -> Result<()> {
         let problem = Problem::new(a.operand(), b.operand(), c.operand(), &epilogue, <[_]>::len)?;
-        let kernel = Kernel::choose(self.instructions, T::FORMAT, || false);
+        let kernel = Kernel::general(self.instructions, T::FORMAT);
         let right = Right::Loose(Lines::new(b.data, problem.b.t()));
         self.run(&problem, kernel, a.data, right, c.data, epilogue);
         Ok(())
@@ -90,7 +90,8 @@ impl Cpu {
         epilogue: Epilogue<T::Sum>,
     ) -> Result<()> {
         let problem = Problem::new(a.operand(), b.operand(), c.operand(), &epilogue, <[_]>::len)?;
-        self.run(&problem, b.kernel(), a.data, Right::Packed(b), c.data, epilogue);
+        let b = b.arranged_for(problem.m, &self.blocking);
+        self.run(&problem, b.kernel, a.data, Right::Packed(b), c.data, epilogue);
         Ok(())
     }
 

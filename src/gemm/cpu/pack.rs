@@ -2,10 +2,15 @@
 
 use std::ops::Range;
 
+use bytemuck::must_cast_slice;
+
 use super::buffer::Buffer;
 use super::encode::{Encode, Encoding};
-use super::kernel::{Kernel, Left, TRANSPOSED_LINES};
+use super::kernel::{Kernel, Left, Panels, TRANSPOSED_LINES, prefetch};
 use crate::gemm::Layout;
+
+/// How many stored rows ahead of their packing are asked for.
+const PREFETCH_ROWS: usize = 12;
 
 /// An input as lines along K: the rows of A, or the columns of B.
 #[derive(Clone, Copy)]
@@ -40,7 +45,8 @@ impl<'a, T: Encode> Lines<'a, T> {
     {
         let Layout { rows, cols, stride, transposed, .. } = self.layout;
         let (encoding, height) = (kernel.left_encoding(), kernel.tile_rows());
-        let (steps, padded) = (encoding.steps(cols), rows.next_multiple_of(height));
+        let steps = encoding.steps(cols);
+        let padded = if transposed { rows.next_multiple_of(height) } else { rows };
         let raised = kernel.right_encoding() == Encoding::RaisedQuads;
         let starts = starts.first(if raised { padded } else { 0 });
         if transposed {
@@ -78,20 +84,32 @@ impl<'a, T: Encode> Lines<'a, T> {
 
     /// As a kernel's B: panels a tile wide, each step after step. The last one's spare columns hold
     /// zeros.
-    pub fn right<'b>(&self, kernel: &Kernel, words: &'b mut Buffer) -> &'b [u32] {
+    pub fn right<'b>(&self, kernel: &Kernel, words: &'b mut Buffer) -> Panels<'b> {
         let (encoding, width) = (kernel.right_encoding(), kernel.tile_cols());
         let steps = encoding.steps(self.layout.cols);
         let words = words.first(self.layout.rows.next_multiple_of(width) * steps);
         if !self.layout.transposed {
             self.transpose(kernel, words);
-        } else {
+        } else if !self.interleave_quads(kernel, words) {
             match width {
                 16 => self.interleave(encoding, 16, words),
                 48 => self.interleave(encoding, 48, words),
                 _ => self.interleave(encoding, width, words),
             }
         }
-        words
+        Panels { words, panel_step: steps * width }
+    }
+
+    /// Packs whole panels of whole steps, if the kernel has code for that, and says whether it did.
+    fn interleave_quads(&self, kernel: &Kernel, words: &mut [u32]) -> bool {
+        let Layout { rows: lines, cols: depth, stride, .. } = self.layout;
+        let width = kernel.tile_cols();
+        let whole = lines % width == 0 && depth % 4 == 0;
+        let Some(interleave) = kernel.quad_interleaver().filter(|_| whole) else { return false };
+        for (panel, words) in words.chunks_mut(width * depth / 4).enumerate() {
+            interleave(must_cast_slice(&self.data[panel * width..]), stride, words);
+        }
+        true
     }
 
     /// Packs panels from lines that lie side by side.
@@ -102,6 +120,11 @@ impl<'a, T: Encode> Lines<'a, T> {
         for step in 0..steps {
             let done = step << encoding.depth_bits();
             let (data, left) = (&self.data[done * stride..], depth - done);
+            // The CPU does not foresee a stride that leaps from page to page.
+            let ahead = data.as_ptr().wrapping_add(stride.wrapping_mul(PREFETCH_ROWS));
+            for at in (0..lines).step_by(64 / size_of::<T>()) {
+                prefetch(ahead.wrapping_add(at));
+            }
             for panel in 0..whole {
                 let words = &mut words[(panel * steps + step) * width..][..width];
                 T::across(encoding, &data[panel * width..], stride, left, words);

@@ -2,36 +2,65 @@
 
 use std::marker::PhantomData;
 
-use super::Instructions;
 use super::buffer::Buffer;
 use super::encode::Encode;
 use super::kernel::{Kernel, Panels};
 use super::pack::Lines;
+use super::{Blocking, Instructions};
 use crate::Result;
 use crate::gemm::problem::{invalid, too_large};
 use crate::gemm::{Layout, Matrix, Operand};
 
-/// A K × N matrix in the order in which one kernel reads it.
+/// A K × N matrix in the order in which kernels read it.
 #[derive(Clone, Debug)]
 pub(crate) struct Packed<T> {
-    kernel: Kernel,
-    rows: usize,
-    cols: usize,
-    words: Buffer,
+    layout: Layout,
+    general: Arranged,
+    /// A second, smaller copy. A product of few rows spends its time on reading B.
+    symmetric: Option<Arranged>,
     element: PhantomData<T>,
 }
 
 impl<T: Encode> Packed<T> {
-    pub(super) fn new(instructions: Instructions, b: Matrix<T>) -> Result<Packed<T>> {
+    pub(super) fn new(set: Instructions, b: Matrix<T>) -> Result<Packed<T>> {
         b.operand().check("B")?;
         let Layout { rows, cols, stride, batches, .. } = b.layout;
         if batches != 1 {
             return Err(invalid(format_args!("a packed B is one matrix, not {batches}")));
         }
-        let kernel = Kernel::choose(instructions, T::FORMAT, || {
+        let symmetric = Kernel::symmetric(set, T::FORMAT).filter(|_| {
             let (lines, len) = b.layout.stored();
-            len == 0 || !(0..lines).any(|line| T::has_lowest(&b.data[line * stride..][..len]))
+            len > 0 && !(0..lines).any(|line| T::has_lowest(&b.data[line * stride..][..len]))
         });
+        Ok(Packed {
+            layout: Layout::new(rows, cols),
+            general: Arranged::new(Kernel::general(set, T::FORMAT), b)?,
+            symmetric: symmetric.map(|kernel| Arranged::new(kernel, b)).transpose()?,
+            element: PhantomData,
+        })
+    }
+
+    pub(super) fn operand(&self) -> Operand {
+        Operand { layout: self.layout, len: self.layout.rows * self.layout.cols }
+    }
+
+    /// The copy that suits an A of this many rows.
+    pub(super) fn arranged_for(&self, rows: usize, blocking: &Blocking) -> &Arranged {
+        self.symmetric.as_ref().filter(|_| rows <= blocking.few_rows).unwrap_or(&self.general)
+    }
+}
+
+/// The panels of a whole B, for one kernel.
+#[derive(Clone, Debug)]
+pub(super) struct Arranged {
+    pub kernel: Kernel,
+    steps: usize,
+    words: Buffer,
+}
+
+impl Arranged {
+    fn new<T: Encode>(kernel: Kernel, b: Matrix<T>) -> Result<Arranged> {
+        let Layout { rows, cols, .. } = b.layout;
         let steps = kernel.right_encoding().steps(rows);
         let len = cols.next_multiple_of(kernel.tile_cols()).saturating_mul(steps);
         let mut words = Buffer::try_with_room(len)
@@ -39,23 +68,14 @@ impl<T: Encode> Packed<T> {
         if len > 0 {
             Lines::new(b.data, b.layout.t()).right(&kernel, &mut words);
         }
-        Ok(Packed { kernel, rows, cols, words, element: PhantomData })
+        Ok(Arranged { kernel, steps, words })
     }
 
-    pub(super) fn kernel(&self) -> Kernel {
-        self.kernel
-    }
-
-    pub(super) fn operand(&self) -> Operand {
-        Operand { layout: Layout::new(self.rows, self.cols), len: self.rows * self.cols }
-    }
-
-    /// The panels from a column that starts one, and from a row that starts a step.
+    /// The panels from a row that starts a step, and from a column that starts a panel.
     #[inline]
-    pub(super) fn panels(&self, row: usize, col: usize) -> Panels<'_> {
-        let (encoding, width) = (self.kernel.right_encoding(), self.kernel.tile_cols());
-        let steps = encoding.steps(self.rows);
-        let words = &self.words.words()[col * steps + encoding.steps(row) * width..];
-        Panels { words, panel_step: steps * width }
+    pub fn panels(&self, row: usize, col: usize) -> Panels<'_> {
+        let (step, width) = (self.kernel.right_encoding().steps(row), self.kernel.tile_cols());
+        let words = &self.words.words()[col * self.steps + step * width..];
+        Panels { words, panel_step: self.steps * width }
     }
 }

@@ -3,17 +3,18 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
+use super::Blocking;
 use super::buffer::Buffer;
 use super::encode::Encode;
-use super::kernel::{Block, Kernel, Panels};
+use super::kernel::{Block, Kernel, Left, Panels};
 use super::pack::Lines;
-use super::{Blocking, Packed};
+use super::packed::Arranged;
 
 /// B, as it was given.
 #[derive(Clone, Copy)]
 pub(super) enum Right<'a, T> {
     Loose(Lines<'a, T>),
-    Packed(&'a Packed<T>),
+    Packed(&'a Arranged),
 }
 
 /// Part of one matrix of C, and the part of K that is summed for it.
@@ -45,44 +46,71 @@ impl<T: Encode> Product<'_, T> {
     pub fn sum(&self, region: &Region, out: &mut [u32], stride: usize, add: bool) {
         let (kernel, batch) = (&self.kernel, region.batch);
         let encoding = kernel.left_encoding();
-        let block_rows = self.blocking.rows.next_multiple_of(kernel.tile_rows());
         let block_depth = even_share(encoding.steps(region.depth.len()), self.blocking.steps)
             << encoding.depth_bits();
-        // One sliver uses each word of B once, so there is nothing to keep in the cache.
-        let block_cols = match self.right {
-            Right::Packed(_) if region.rows.len() <= kernel.tile_rows() => region.cols.len(),
-            _ => self.block_cols(region.cols.len()),
+        let depths = || pieces(region.depth.clone(), block_depth);
+        let mut multiply = |left: Left, right: Panels, [rows, cols, depth]: [&Range<usize>; 3]| {
+            let (down, along) = (rows.start - region.rows.start, cols.start - region.cols.start);
+            kernel.multiply(Block {
+                left,
+                right,
+                out: &mut out[down * stride + along..],
+                stride,
+                rows: rows.len(),
+                cols: cols.len(),
+                steps: encoding.steps(depth.len()),
+                add: add || depth.start > region.depth.start,
+            });
         };
         SCRATCH.with_borrow_mut(|[left_words, starts, right_words]| {
-            for cols in pieces(region.cols.clone(), block_cols) {
-                for depth in pieces(region.depth.clone(), block_depth) {
-                    let steps = encoding.steps(depth.len());
-                    let right = match self.right {
-                        Right::Packed(packed) => packed.panels(depth.start, cols.start),
-                        Right::Loose(lines) => {
-                            let lines = lines.part(batch, cols.clone(), depth.clone());
-                            let words = lines.right(kernel, right_words);
-                            Panels { words, panel_step: steps * kernel.tile_cols() }
-                        }
-                    };
-                    for rows in pieces(region.rows.clone(), block_rows) {
+            if region.rows.len() <= self.blocking.rows {
+                // A is one block, so each panel of B is used only once, and is best used from L1.
+                let width = match self.right {
+                    Right::Packed(_) => region.cols.len(),
+                    Right::Loose(_) => kernel.tile_cols(),
+                };
+                for depth in depths() {
+                    let lines = self.left.part(batch, region.rows.clone(), depth.clone());
+                    let left = lines.left(kernel, left_words, starts);
+                    for cols in pieces(region.cols.clone(), width) {
+                        let right = self.panels(batch, &cols, &depth, right_words);
+                        multiply(left, right, [&region.rows, &cols, &depth]);
+                    }
+                }
+                return;
+            }
+            let height = self.blocking.rows.next_multiple_of(kernel.tile_rows());
+            for cols in pieces(region.cols.clone(), self.block_cols(region.cols.len())) {
+                for depth in depths() {
+                    let right = self.panels(batch, &cols, &depth, right_words);
+                    for rows in pieces(region.rows.clone(), height) {
                         let lines = self.left.part(batch, rows.clone(), depth.clone());
-                        let (down, along) =
-                            (rows.start - region.rows.start, cols.start - region.cols.start);
-                        kernel.multiply(Block {
-                            left: lines.left(kernel, left_words, starts),
+                        multiply(
+                            lines.left(kernel, left_words, starts),
                             right,
-                            out: &mut out[down * stride + along..],
-                            stride,
-                            rows: rows.len(),
-                            cols: cols.len(),
-                            steps,
-                            add: add || depth.start > region.depth.start,
-                        });
+                            [&rows, &cols, &depth],
+                        );
                     }
                 }
             }
         });
+    }
+
+    /// A block of B, which is packed into `scratch` unless it is packed already.
+    #[inline]
+    fn panels<'b>(
+        &'b self,
+        batch: usize,
+        cols: &Range<usize>,
+        depth: &Range<usize>,
+        scratch: &'b mut Buffer,
+    ) -> Panels<'b> {
+        match self.right {
+            Right::Packed(packed) => packed.panels(depth.start, cols.start),
+            Right::Loose(lines) => {
+                lines.part(batch, cols.clone(), depth.clone()).right(&self.kernel, scratch)
+            }
+        }
     }
 
     /// The width, in whole panels, of the blocks that `cols` columns are cut into.

@@ -49,8 +49,9 @@ impl Backend for CpuUnderTest {
         let mut cpu = self.cpu.threaded(rng.bool());
         // Tiny blocks bring every loop and every kind of split within reach of a small case.
         if rng.bool() {
-            let [rows, cols, steps, split_steps] = [20, 100, 40, 60].map(|end| rng.usize(..end));
-            cpu = cpu.blocking(Blocking { rows, cols, steps, split_steps, task_work: 0 });
+            let [rows, cols, steps, few_rows, split_steps] =
+                [20, 100, 40, 50, 60].map(|end| rng.usize(..end));
+            cpu = cpu.blocking(Blocking { rows, cols, steps, few_rows, split_steps, task_work: 0 });
         }
         let packs = b.layout.batches == 1 && rng.bool();
         self.pool.install(|| match packs {

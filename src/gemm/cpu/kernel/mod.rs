@@ -1,10 +1,13 @@
 //! The vector code, behind a safe face: a [`Kernel`] exists only if this CPU can run it, and checks
 //! each block against its buffers.
 
+mod baseline;
 mod portable;
 mod tile;
 #[cfg(target_arch = "x86_64")]
 mod x86;
+#[cfg(target_arch = "x86_64")]
+mod x86_packing;
 
 use super::Instructions;
 use super::encode::Encoding;
@@ -16,6 +19,7 @@ pub(super) const MAX_TILE_COLS: usize = 64;
 pub(super) const TRANSPOSED_LINES: usize = 8;
 
 /// A block of A, as slivers of a tile's height.
+#[derive(Clone, Copy)]
 pub(super) struct Left<'a> {
     pub words: &'a [u32],
     /// What each row's sums start from, if B is [`Encoding::RaisedQuads`].
@@ -46,6 +50,7 @@ pub(super) struct Block<'a> {
 }
 
 type Transpose = unsafe fn([&[u32]; TRANSPOSED_LINES], &mut [u32], usize);
+type InterleaveQuads = unsafe fn(&[u8], usize, &mut [u32]);
 
 /// The shape and code of a kernel, which this CPU may lack.
 #[derive(Debug)]
@@ -55,6 +60,7 @@ struct Code {
     encoding: Encoding,
     multiply: unsafe fn(Block),
     transpose: Transpose,
+    interleave_quads: Option<InterleaveQuads>,
 }
 
 impl Code {
@@ -62,7 +68,14 @@ impl Code {
         let tile_cols = V::VECTORS * V::LANES;
         assert!(tile_cols <= MAX_TILE_COLS && tile_cols % TRANSPOSED_LINES == 0);
         let multiply = tile::multiply::<V>;
-        Code { tile_rows: V::ROWS, tile_cols, encoding: V::ENCODING, multiply, transpose }
+        Code {
+            tile_rows: V::ROWS,
+            tile_cols,
+            encoding: V::ENCODING,
+            multiply,
+            transpose,
+            interleave_quads: None,
+        }
     }
 }
 
@@ -70,22 +83,13 @@ impl Code {
 struct Family {
     floats: Code,
     integers: Code,
-    /// For a B without -128, if that allows a kernel that reads half as many bytes.
+    /// For a B without -128, if that allows a kernel that reads half as many bytes of it.
     symmetric: Option<Code>,
 }
 
-/// A kernel that this CPU can run.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Kernel(&'static Code);
-
-impl Kernel {
-    /// The kernel for a type. `is_symmetric` says whether B is known to lack -128.
-    pub fn choose(
-        set: Instructions,
-        format: Format,
-        is_symmetric: impl FnOnce() -> bool,
-    ) -> Kernel {
-        let family = match set {
+impl Family {
+    fn usable(set: Instructions) -> &'static Family {
+        match set {
             _ if !set.is_available() => &portable::FAMILY,
             #[cfg(target_arch = "x86_64")]
             Instructions::Avx2 => &x86::AVX2,
@@ -94,12 +98,24 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             Instructions::Vnni => &x86::VNNI,
             _ => &portable::FAMILY,
-        };
-        Kernel(match &family.symmetric {
-            _ if format != Format::I8 => &family.floats,
-            Some(symmetric) if is_symmetric() => symmetric,
-            _ => &family.integers,
-        })
+        }
+    }
+}
+
+/// A kernel that this CPU can run.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Kernel(&'static Code);
+
+impl Kernel {
+    /// The kernel for any inputs of a type.
+    pub fn general(set: Instructions, format: Format) -> Kernel {
+        let family = Family::usable(set);
+        Kernel(if format == Format::I8 { &family.integers } else { &family.floats })
+    }
+
+    /// A kernel that is faster for a few rows, but needs a B without -128.
+    pub fn symmetric(set: Instructions, format: Format) -> Option<Kernel> {
+        Family::usable(set).symmetric.as_ref().filter(|_| format == Format::I8).map(Kernel)
     }
 
     #[inline]
@@ -124,13 +140,30 @@ impl Kernel {
 
     #[inline]
     pub fn multiply(&self, block: Block) {
-        // SAFETY: `choose` saw that this CPU has the instructions.
+        // SAFETY: `Family::usable` saw that this CPU has the instructions.
         unsafe { (self.0.multiply)(block) }
+    }
+
+    /// The kernel's own code, if it has any, to fill a panel from rows of bytes that are a stride apart.
+    pub fn quad_interleaver(&self) -> Option<impl Fn(&[u8], usize, &mut [u32])> {
+        let code = self.0.interleave_quads?;
+        // SAFETY: `Family::usable` saw that this CPU has the instructions.
+        Some(move |rows: &[u8], stride, panel: &mut [u32]| unsafe { code(rows, stride, panel) })
     }
 
     /// Writes word `i` of each of `lines`, which are equally long, side by side at `i * stride`.
     pub fn transpose(&self, lines: [&[u32]; TRANSPOSED_LINES], out: &mut [u32], stride: usize) {
-        // SAFETY: `choose` saw that this CPU has the instructions.
+        // SAFETY: `Family::usable` saw that this CPU has the instructions.
         unsafe { (self.0.transpose)(lines, out, stride) }
+    }
+}
+
+#[inline(always)]
+pub(super) fn prefetch<T>(_place: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing that the program sees, and cannot fault.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(_place.cast());
     }
 }

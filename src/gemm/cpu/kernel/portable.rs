@@ -1,9 +1,8 @@
-//! Kernels in plain Rust, shaped so that the compiler can use 128-bit vectors.
+//! Kernels for any CPU, shaped for 128-bit vectors.
 
 use std::array::from_fn;
 
-use bytemuck::must_cast;
-
+use super::baseline::add_products;
 use super::tile::{Tile, Vectors, sum_tile};
 use super::{Code, Family, TRANSPOSED_LINES};
 use crate::gemm::cpu::encode::Encoding;
@@ -61,9 +60,7 @@ impl Vectors for Pairs {
 
     #[inline(always)]
     unsafe fn step(sums: [u32; 4], a: [u32; 4], b: [u32; 4]) -> [u32; 4] {
-        let (a, b): ([i16; 8], [i16; 8]) = (must_cast(a), must_cast(b));
-        let products: [u32; 8] = from_fn(|i| (i32::from(a[i]) * i32::from(b[i])) as u32);
-        from_fn(|i| sums[i].wrapping_add(products[2 * i].wrapping_add(products[2 * i + 1])))
+        add_products(sums, a, b)
     }
 
     #[inline(always)]

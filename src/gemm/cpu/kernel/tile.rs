@@ -2,7 +2,8 @@
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 
-use super::Block;
+use super::{Block, prefetch};
+use crate::gemm::cpu::buffer::LINE_WORDS;
 use crate::gemm::cpu::encode::Encoding;
 use crate::gemm::cpu::finish::combine;
 
@@ -113,31 +114,19 @@ fn code_for<V: Vectors>(rows: usize, vectors: usize) -> unsafe fn(&Tile) {
 /// The CPU has the instructions of `V`, and the tile's pointers cover that shape.
 #[inline(always)]
 pub(super) unsafe fn sum_tile<V: Vectors, const ROWS: usize, const VECTORS: usize>(tile: &Tile) {
-    let width = V::VECTORS * V::LANES;
-    // SAFETY: the caller vouches for both. Only prefetches, which cannot fault, go beyond the shape.
+    // SAFETY: the caller vouches for both.
     unsafe {
         let mut sums = [[V::Vector::zeroed(); VECTORS]; ROWS];
         for (row, sums) in sums.iter_mut().enumerate() {
             if V::ENCODING == Encoding::RaisedQuads {
                 *sums = [V::splat(*tile.starts.add(row)); VECTORS];
             }
-            for word in (0..VECTORS * V::LANES).step_by(16) {
+            for word in (0..VECTORS * V::LANES).step_by(LINE_WORDS) {
                 prefetch(tile.out.wrapping_add(row * tile.stride + word));
             }
         }
-        let (mut left, mut right) = (tile.left, tile.right);
-        for _ in 0..tile.steps {
-            let b = right.cast::<[V::Vector; VECTORS]>().read_unaligned();
-            for word in (0..VECTORS * V::LANES).step_by(16) {
-                prefetch(right.wrapping_add(PREFETCH_WORDS + word));
-            }
-            for (row, sums) in sums.iter_mut().enumerate() {
-                let a = V::splat(*left.wrapping_add(row * tile.row_step));
-                for vector in 0..VECTORS {
-                    sums[vector] = V::step(sums[vector], a, b[vector]);
-                }
-            }
-            (left, right) = (left.wrapping_add(tile.step), right.wrapping_add(width));
+        for step in 0..tile.steps {
+            add_step::<V, ROWS, VECTORS>(&mut sums, tile, step);
         }
         if tile.cols < VECTORS * V::LANES {
             let spilled = sums;
@@ -152,6 +141,35 @@ pub(super) unsafe fn sum_tile<V: Vectors, const ROWS: usize, const VECTORS: usiz
                 } else {
                     sums
                 });
+            }
+        }
+    }
+}
+
+/// # Safety
+///
+/// As for [`sum_tile`], and the step is one of the tile's.
+#[inline(always)]
+unsafe fn add_step<V: Vectors, const ROWS: usize, const VECTORS: usize>(
+    sums: &mut [[V::Vector; VECTORS]; ROWS],
+    tile: &Tile,
+    step: usize,
+) {
+    let left = tile.left.wrapping_add(step.wrapping_mul(tile.step));
+    let right = tile.right.wrapping_add(step.wrapping_mul(V::VECTORS * V::LANES));
+    // A short tile is bound by its loads, and prefetches would only compete with them.
+    if ROWS > 4 {
+        for word in (0..VECTORS * V::LANES).step_by(LINE_WORDS) {
+            prefetch(right.wrapping_add(PREFETCH_WORDS + word));
+        }
+    }
+    // SAFETY: the caller vouches for the instructions and the pointers.
+    unsafe {
+        let b = right.cast::<[V::Vector; VECTORS]>().read_unaligned();
+        for (row, sums) in sums.iter_mut().enumerate() {
+            let a = V::splat(*left.wrapping_add(row.wrapping_mul(tile.row_step)));
+            for vector in 0..VECTORS {
+                sums[vector] = V::step(sums[vector], a, b[vector]);
             }
         }
     }
@@ -175,15 +193,5 @@ unsafe fn write_ragged<V: Vectors>(sums: &[V::Vector], vectors: usize, tile: &Ti
         } else {
             combine(out, cast_slice(sums), u32::wrapping_add);
         }
-    }
-}
-
-#[inline(always)]
-fn prefetch(_word: *const u32) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch reads nothing that the program sees, and cannot fault.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(_word.cast());
     }
 }

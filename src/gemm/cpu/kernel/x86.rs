@@ -5,15 +5,16 @@
 //!
 //! - Pairs widen both inputs to 16 bits.
 //! - Signs multiply `|a|` by `b` with the sign of `a`. Two products reach 2 × 128 × 127, which fits,
-//!   but B must lack -128. It takes as many instructions as pairs do, and half the bytes.
+//!   but B must lack -128. It reads half the bytes that pairs do, so it serves when rows are few.
 //! - VNNI adds 128 to B, and starts each sum at -128 times the sum of A's row.
 
 use std::arch::x86_64::*;
 
-use bytemuck::{cast_slice, must_cast, pod_read_unaligned};
+use bytemuck::must_cast;
 
 use super::tile::{Tile, Vectors, sum_tile};
-use super::{Code, Family, TRANSPOSED_LINES, portable};
+use super::x86_packing::{interleave_raised, transpose};
+use super::{Code, Family};
 use crate::gemm::cpu::encode::Encoding;
 
 pub(super) static AVX2: Family = Family {
@@ -30,7 +31,7 @@ pub(super) static AVX512: Family = Family {
 
 pub(super) static VNNI: Family = Family {
     floats: Code::of::<Floats512>(transpose),
-    integers: Code::of::<Vnni512>(transpose),
+    integers: Code { interleave_quads: Some(interleave_raised), ..Code::of::<Vnni512>(transpose) },
     symmetric: None,
 };
 
@@ -114,29 +115,4 @@ kernel! {
 kernel! {
     Vnni512: "avx512vnni", RaisedQuads, 6 x 4 __m512i, _mm512_set1_epi32, _mm512_add_epi32,
     |sums, a, b| _mm512_dpbusd_epi32(sums, b, a)
-}
-
-#[target_feature(enable = "avx2")]
-fn transpose(lines: [&[u32]; TRANSPOSED_LINES], out: &mut [u32], stride: usize) {
-    let whole = lines[0].len() / 4 * 4;
-    for at in (0..whole).step_by(4) {
-        // Each half of a vector is a 4 x 4 transpose of its own.
-        let quad = |line: usize| pod_read_unaligned::<__m128i>(cast_slice(&lines[line][at..][..4]));
-        let pair = |line: usize| _mm256_set_m128i(quad(line + 4), quad(line));
-        let (a, b, c, d) = (pair(0), pair(1), pair(2), pair(3));
-        let low = (_mm256_unpacklo_epi32(a, b), _mm256_unpacklo_epi32(c, d));
-        let high = (_mm256_unpackhi_epi32(a, b), _mm256_unpackhi_epi32(c, d));
-        let steps = [
-            _mm256_unpacklo_epi64(low.0, low.1),
-            _mm256_unpackhi_epi64(low.0, low.1),
-            _mm256_unpacklo_epi64(high.0, high.1),
-            _mm256_unpackhi_epi64(high.0, high.1),
-        ];
-        for (step, words) in (at..).zip(steps) {
-            out[step * stride..][..8].copy_from_slice(&must_cast::<_, [u32; 8]>(words));
-        }
-    }
-    if whole < lines[0].len() {
-        portable::transpose(lines.map(|line| &line[whole..]), &mut out[whole * stride..], stride);
-    }
 }
