@@ -15,7 +15,8 @@ use libtest_mimic::{Arguments, Completion, Trial};
 use trex::{Error, Isa, Result};
 
 use gemm::{Cpu, Instructions};
-use suite::{CpuUnderTest, Settings};
+use suite::Settings;
+use suite::cpu::CpuUnderTest;
 
 macro_rules! named {
     ($type:ty; $($module:ident::$test:ident,)*) => { [$((stringify!($test), $module::$test as $type)),*] };

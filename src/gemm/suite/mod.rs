@@ -2,7 +2,7 @@
 
 mod backend;
 mod case;
-mod cpu;
+pub(crate) mod cpu;
 mod data;
 mod oracle;
 mod refusals;
@@ -11,9 +11,9 @@ use std::thread;
 
 use fastrand::Rng;
 
-pub(crate) use backend::{Backend, Call, Input, Outcome, Placed};
+pub(crate) use backend::{Backend, Call, Input, Outcome};
 use case::{Case, TYPES};
-pub(crate) use cpu::{CpuUnderTest, check_cpu};
+pub(crate) use cpu::check_cpu;
 use data::Data;
 
 /// Up to this many multiply-adds, every element of a case is checked.
@@ -37,6 +37,7 @@ impl Settings {
 
     /// The defaults, unless `TREX_GEMM_CASES` or `TREX_GEMM_SEED` is set. Prints what it chose.
     #[cfg(test)]
+    #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
     pub fn from_env() -> Settings {
         fn read<T: std::str::FromStr>(name: &str, default: T) -> T {
             let Ok(text) = std::env::var(name) else { return default };
