@@ -1,12 +1,17 @@
 #!/usr/bin/env bash
-# Writes the training text that manifest.tsv describes under OUT_DIR/<category>/, the same on every run.
+# Writes the training text that a manifest describes under OUT_DIR/<category>/, the same on every run.
 # Needs Debian bookworm among apt's sources. Installs nothing and leaves apt's configuration alone.
 set -euo pipefail
 export LC_ALL=C
 
-[[ $# == [12] ]] || { echo "usage: $0 OUT_DIR [CACHE_DIR]" >&2; exit 2; }
-[[ ! -e $1 || -z $(ls -A "$1") ]] || { echo "$1 is not empty" >&2; exit 2; }
 here=$(dirname "$(realpath "$0")")
+manifest=$here/manifest.tsv
+if [[ $# -ge 2 && $1 == --manifest ]]; then
+    manifest=$2
+    shift 2
+fi
+[[ $# == [12] ]] || { echo "usage: $0 [--manifest FILE] OUT_DIR [CACHE_DIR]" >&2; exit 2; }
+[[ ! -e $1 || -z $(ls -A "$1") ]] || { echo "$1 is not empty" >&2; exit 2; }
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 out=$1
@@ -40,7 +45,7 @@ fetch() {
     for file in "$dir"/*; do mv "$file" "$cache/$(sha256sum <"$file" | cut -c1-64)"; done
 }
 
-tail -n +2 "$here/manifest.tsv" | cut -f1-3 | sort -u | while read -r package version sha256; do
+tail -n +2 "$manifest" | cut -f1-3 | sort -u | while read -r package version sha256; do
     [[ -f $cache/$sha256 ]] || fetch "$package" "$version"
     sha256sum --check --quiet <<<"$sha256  $cache/$sha256" || { echo "$package: wrong checksum" >&2; exit 1; }
     mkdir "$work/$sha256"
@@ -50,4 +55,4 @@ tail -n +2 "$here/manifest.tsv" | cut -f1-3 | sort -u | while read -r package ve
     esac
 done
 
-perl "$here/pick.pl" "$here/manifest.tsv" "$work" "$out"
+perl "$here/pick.pl" "$manifest" "$work" "$out"

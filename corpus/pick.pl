@@ -47,6 +47,8 @@ my %filters = (
         s/" ([^"\n]*?) ?"/"$1"/g;
         map { s/(.*)\n(.*)\n(.*)\n(.*)\n/$1 $2 $3 $4\n\n/gr } /((?:.*\n){100})/g;
     },
+    # WordNet's definitions, one a line, in documents of 200.
+    glosses => sub { join('', map { ucfirst() . ".\n" } /^\d.* \| (.{60,}?) *$/mg) =~ /((?:.*\n){200})/g },
     # The paragraphs of an HTML page.
     paragraphs => sub {
         my %entity = (lt => '<', gt => '>', amp => '&', quot => '"', nbsp => ' ');

@@ -20,11 +20,11 @@ build=(--sanitizer none --no-trace-compares --codegen-units 16)
 fuzz() {
     rm -f "$TREX_FUZZ_SEEDS"/*
     cargo fuzz run "${build[@]}" "$@" "$TREX_FUZZ_SEEDS" -- \
-        -dict=marks.dict -max_len=4096 -timeout=120 -print_final_stats=1 "${limits[@]}"
+        -dict=marks.dict -max_len="$([[ $1 == weights ]] && echo 20000 || echo 4096)" -timeout=120 -print_final_stats=1 "${limits[@]}"
 }
 
 if [[ $* == --short ]]; then
-    for job in frame:2000 index:10000 prior:2000 simd:300; do
+    for job in frame:2000 index:10000 prior:2000 simd:300 weights:1000; do
         limits=(-seed=1 -verbosity=0 -max_total_time=20 "-runs=${job#*:}")
         fuzz "${job%:*}"
     done
@@ -33,6 +33,6 @@ elif [[ $# == 2 ]]; then
     mkdir -p "corpus/$1"
     fuzz "$1" "corpus/$1"
 else
-    echo "usage: $0 frame|index|prior|simd SECONDS, or $0 --short" >&2
+    echo "usage: $0 frame|index|prior|simd|weights SECONDS, or $0 --short" >&2
     exit 2
 fi

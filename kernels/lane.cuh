@@ -10,7 +10,12 @@
 #include "block.cuh"
 #include "mixer.cuh"
 
-template <class Row, class Stream>
+// In the place of blend.cuh's `Blend`, for a block that has no stages.
+struct NoStages {
+    static constexpr bool IS_USED = false;
+};
+
+template <class Row, class Stream, class Stages = NoStages>
 class LaneCoder {
     using crew = Crew<Row::CREW>;
     static_assert(Row::INPUTS <= Row::CREW && Row::MATCHES > 0);
@@ -40,6 +45,7 @@ class LaneCoder {
     const bool absorbs = block.teacher_stride != 0;
     const bool logs_places = absorbs && is_match && input.shared && !is_held;
     const bool teaches;
+    Stages* const blend;
 
     History history;
     Match match;
@@ -96,7 +102,9 @@ class LaneCoder {
             Node counts = bucket.reached(depth, evidence, is_empty);
             path.inputs[depth] = counts.input();
             i32 term = scale(path.inputs[depth], weights.total(depth, side));
-            u32 chance = squash(crew::sum(term), lookups);
+            i32 sum = crew::sum(term);
+            u32 own_chance = squash(sum, lookups), chance = own_chance;
+            if constexpr (Stages::IS_USED) chance = blend->predict(depth, node, sum);
             u32 ones = width * chance >> 16, zeros = width - ones;
             // Each nibble on the zero side also has the one share that it is always given.
             u32 split = start + zeros + (8 >> depth);
@@ -108,7 +116,11 @@ class LaneCoder {
             start = side ? split : start;
             width = side ? ones : zeros;
             node = node * 2 + side;
-            path.errors[depth] = (side ? 32767 : 0) - i32(chance >> 1);
+            if constexpr (Stages::IS_USED) {
+                blend->descend(depth, side, chance);
+                chance = (own_chance >> 1) + (chance >> 1);
+            }
+            path.errors[depth] = error_of(chance, side);
             path.adapted[depth] = counts.adapted(side);
             bucket.descend(depth, side);
         }
@@ -188,7 +200,12 @@ class LaneCoder {
             is_context ? confidence : match_confidence,
         };
         Weights<Row> weights(weight_columns, now);
+        if constexpr (Stages::IS_USED) blend->begin_nibble(now);
         Path path = walk(bucket, is_context && !is_hit, weights, known, turn.is_live);
+        if constexpr (Stages::IS_USED) {
+            i32 rate = rate_now<Row>(rate_fallen);
+            blend->end_nibble(IS_LOW, path.nodes, path.share < Row::SKIP_SHARE, rate);
+        }
 
         // One thread may write the bucket that another has just read, or is about to.
         __syncwarp();
@@ -222,7 +239,7 @@ class LaneCoder {
 
 public:
     INLINE LaneCoder(const Launch& launch, const RowLookups<Row>& lookups, const Block& block,
-                     u32 lane)
+                     u32 lane, Stages* blend = nullptr)
         : lookups(lookups),
           block(block),
           lane(lane),
@@ -237,6 +254,7 @@ public:
                        : static_cast<void*>(updates_of<Row>(block, lane) + number - Row::ADAPTIVE)),
           teaches(absorbs && number < Row::INPUTS &&
                   (lane + launch.wave_number) % block.teacher_stride == 0),
+          blend(blend),
           stream(span(), state_of(block, lane).stream, launch.from == 0, number == 0) {
         const LaneState& state = state_of(block, lane);
         history = state.history;
@@ -279,7 +297,8 @@ public:
         LaneState& state = state_of(block, lane);
         if (is_match) state.matches[number - Row::CONTEXTS] = match;
         if (number == 0) {
-            state.history = history.used_by<Row>();
+            // The embeddings have contexts that the row may lack.
+            state.history = Stages::IS_USED ? history : history.used_by<Row>();
             state.stream = stream;
             state.rate_fallen = rate_fallen;
             state.logged = logged;

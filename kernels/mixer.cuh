@@ -21,6 +21,11 @@ INLINE u32 squash(i32 sum, const Lookups& lookups) {
     return (segment.x + segment.y * (sum & 255)) >> 8;
 }
 
+// A bit less its chance of being a one, out of 32768.
+INLINE i32 error_of(u32 chance, bool side) {
+    return (side ? 32767 : 0) - i32(chance >> 1);
+}
+
 struct Situation {
     bool is_low;
     // The previous byte for a high nibble, and 256 plus the high nibble for a low one.
@@ -106,13 +111,18 @@ struct Weights {
 
 // The own sets' learning rate, held as how far it has fallen, so that it starts at zero.
 template <class Row>
+INLINE i32 rate_now(u32 fallen) {
+    return i32(((u32(Row::FIRST_RATE) << 16) - fallen) >> 16);
+}
+
+template <class Row>
 INLINE i32 take_rate(u32& fallen) {
     constexpr u32 FALL = u32(Row::FIRST_RATE - Row::LAST_RATE) << 16;
     if constexpr (FALL == 0) {
         return Row::FIRST_RATE;
     } else {
         fallen += (FALL - fallen) >> RATE_DECAY_BITS;
-        return i32(((u32(Row::FIRST_RATE) << 16) - fallen) >> 16);
+        return rate_now<Row>(fallen);
     }
 }
 

@@ -82,6 +82,63 @@ struct Gather {
     u64 destinations;
 };
 
+struct Step {
+    Launch launch;
+    u64 blocks;
+    u64 first_nodes;
+    u64 first_head;
+    u64 head_biases;
+    u64 features;
+    u32 units;
+    u32 features_len;
+    i32 dither;
+    u32 embed_columns;
+};
+
+struct StagedBlock {
+    u64 blend_weights;
+    u64 lessons;
+    u64 embed_table;
+    u64 embed_nodes;
+    u64 head;
+    u32 embed_bits;
+    u32 first_lane;
+};
+
+struct Lesson {
+    i32 sum[16];
+    i32 change[16];
+    i32 embed_errors[8];
+    i32 head_errors[8];
+    u32 slots[10];
+    u32 byte;
+};
+
+struct Recur {
+    u64 weights;
+    u64 multipliers;
+    u64 offsets;
+    u64 sigmoid;
+    u64 texts;
+    u64 outputs;
+    u64 cells;
+    u64 arrivals;
+    u32 slots;
+    u32 lanes;
+    u32 hidden;
+    u32 layers;
+    u32 from;
+    u32 to;
+    u32 beat;
+    u32 padding;
+};
+
+struct LaneText {
+    u64 address;
+    u32 len;
+    u32 padding;
+};
+
 struct Lookups {
     u32 segments[512];
     u8 confidences[256];
@@ -214,3 +271,59 @@ struct Row10 {
 };
 
 #define FOR_EACH_ROW(MACRO) MACRO(6) MACRO(7) MACRO(10)
+
+constexpr Selector BLEND_SELECTOR = Selector::Match;
+constexpr i32 LOGIT_LIMIT = 0x1FFF;
+constexpr i32 FIRST_MIXER_WEIGHT = 0x32C8;
+constexpr i32 FIRST_STAGE_WEIGHT = 0xFA0;
+constexpr u32 BLEND_CHOICES = 0x8;
+constexpr u32 BLEND_INPUTS = 0x4;
+constexpr u32 STAGE_TEACHERS = 0x40;
+constexpr u32 TREE_NODES = 0xFF;
+constexpr u32 HEAD_PIECE = 0x80;
+constexpr u32 RESIDENT_STAGED_THREAD_BLOCKS = 0x3;
+
+namespace embed {
+constexpr u32 WIDTH = 0x10;
+constexpr u32 ENTRY_SHIFT = 0x8;
+constexpr u32 NODE_SHIFT = 0xC;
+constexpr u32 DOT_SHIFT = 0xC;
+constexpr u32 ENTRY_RATE_SHIFT = 0xB;
+constexpr u32 NODE_RATE_SHIFT = 0xD;
+constexpr i32 SUM_LIMIT = 0x7FFF;
+constexpr i32 NODE_LIMIT = 0xFFF;
+
+struct Contexts {
+    static constexpr u32 CONTEXTS = 10, INPUTS = 10;
+
+    static INLINE constexpr Input input(u32 number) {
+        if (number == 0) return {Source::Bytes, 0xFF, 0, 0, 0, 0, true, false};
+        if (number == 1) return {Source::Bytes, 0xFFFF, 0, 0, 0, 1, true, false};
+        if (number == 2) return {Source::Bytes, 0xFFFFFF, 0, 0, 0, 2, true, false};
+        if (number == 3) return {Source::Bytes, 0xFFFFFFFF, 0, 0, 0, 3, true, false};
+        if (number == 4) return {Source::Bytes, 0xFFFFFFFFFFFF, 0, 0, 0, 4, true, false};
+        if (number == 5) return {Source::Word, 0x0, 0, 0, 0, 5, true, false};
+        if (number == 6) return {Source::WordPair, 0x0, 0, 0, 0, 6, true, false};
+        if (number == 7) return {Source::Field, 0x0, 0, 0, 0, 7, true, false};
+        if (number == 8) return {Source::Bytes, 0xFFFF00, 0, 0, 0, 8, true, false};
+        return {Source::Shape, 0xFFFF, 0, 0, 0, 9, true, false};
+    }
+};
+}
+
+namespace lstm {
+constexpr u32 GATES = 0x4;
+constexpr u32 UNIT_GROUP = 0x20;
+constexpr u32 TILE_UNITS = 0x8;
+constexpr u32 TILE_LANES = 0x20;
+constexpr u32 RESIDENT_DEPTH = 0x300;
+constexpr u32 MULTIPLIER_BITS = 0x10;
+constexpr u32 OUTPUT_SHIFT = 0xA;
+constexpr u32 OWN_ERROR_BITS = 0x3;
+constexpr u32 LAST_RATE = 0xBB8;
+constexpr u32 EXTRA_RATE = 0x5DC0;
+constexpr u32 RATE_HALF_LIFE = 0x4E20;
+constexpr i32 SUM_LIMIT = 0x800;
+constexpr i32 CELL_LIMIT = 0xFFFF;
+constexpr i32 UNIT = 0x7F;
+}

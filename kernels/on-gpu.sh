@@ -41,12 +41,17 @@ measure() {
 
 # The selftest also fills the driver's cache of compiled kernels, so the timings leave that out.
 "$trex" devices --json
-"$trex" selftest --json || status=1
+"$trex" selftest --json --device cuda || status=1
 
 file=${2:-$scratch/sample}
 [[ $# == 2 ]] || make_sample >"$file"
-bytes=$(wc -c <"$file")
-for level in 5 8; do
+for level in 5 8 9; do
+    # The CPU would take hours over a large file at this level.
+    if ((level == 9)); then
+        head -c 32000000 "$file" >"$scratch/start"
+        file=$scratch/start
+    fi
+    bytes=$(wc -c <"$file")
     measure compress "$level" cpu "$file" "$scratch/cpu.trex" ""
     measure compress "$level" cuda "$file" "$scratch/output" "$scratch/cpu.trex"
     measure decompress "$level" cuda "$scratch/cpu.trex" "$scratch/output" "$file"

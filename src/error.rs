@@ -41,6 +41,22 @@ pub enum Error {
     /// A prior's file is damaged, or is something else.
     #[error("the prior cannot be used: {0}")]
     BadPrior(String),
+    /// A block was coded with a stage that was not supplied. Holds its [name](crate::Stage::name).
+    #[error("the archive needs the stage \"{0}\"; read it with the program that wrote it")]
+    MissingStage(String),
+    /// A block was coded with other weights than its stage has.
+    #[error("the archive needs {stage} weights {needed:08x}{}{}", instead_of(*.given), how_to_give(.stage))]
+    WrongWeights {
+        /// The stage's [name](crate::Stage::name).
+        stage: String,
+        /// The [id](crate::Stage::weights_id) of the weights that it was coded with.
+        needed: u32,
+        /// The id of the weights that were supplied, if any were.
+        given: Option<u32>,
+    },
+    /// A file of weights, or a checkpoint, is damaged or is something else.
+    #[error("the weights cannot be used: {0}")]
+    BadWeights(String),
     /// An option or environment variable has a value that cannot be used.
     #[error("{0}")]
     InvalidOption(String),
@@ -65,6 +81,11 @@ fn suggest_tool(format: Option<&str>) -> String {
     format.map_or_else(String::new, |name| format!(": this is {name} data, so try `{name} -d`"))
 }
 
+/// Only the LSTM's weights have a flag.
+fn how_to_give(stage: &str) -> &str {
+    if stage == "lstm" { "; give those with --weights" } else { "" }
+}
+
 fn instead_of(given: Option<u32>) -> String {
     given.map_or_else(String::new, |id| format!(", not {id:08x}"))
 }
@@ -83,9 +104,13 @@ impl From<Error> for io::Error {
             Error::Corrupt(_)
             | Error::NotAnArchive(_)
             | Error::BadPrior(_)
+            | Error::BadWeights(_)
             | Error::TrailingBytes { .. } => io::ErrorKind::InvalidData,
             Error::Unsupported(_) => io::ErrorKind::Unsupported,
-            Error::InvalidOption(_) | Error::WrongPrior { .. } => io::ErrorKind::InvalidInput,
+            Error::InvalidOption(_)
+            | Error::WrongPrior { .. }
+            | Error::MissingStage(_)
+            | Error::WrongWeights { .. } => io::ErrorKind::InvalidInput,
             Error::OverLimit(_) => io::ErrorKind::OutOfMemory,
             Error::NoDevice(_) | Error::Device(_) | Error::VerifyFailed => io::ErrorKind::Other,
         };

@@ -17,11 +17,11 @@ mod cpu;
 mod device;
 mod error;
 mod format;
-#[allow(dead_code, unused_imports)]
 mod gemm;
 mod gpu;
 mod model;
 mod prior;
+mod stage;
 mod stream;
 mod train;
 
@@ -29,14 +29,17 @@ pub use coder::phases::CompressPhases;
 pub use device::Isa;
 pub use error::{Error, Result};
 pub use format::is_archive;
+pub use model::stage::{CodedByte, Predictor, Stage, StageBlock};
 pub use model::{Overlap, PlanKind, PriorUse};
 pub use prior::{Prior, ProjectedPrior, ProjectionStats, project_device_prior};
+pub use stage::{Embeddings, Lstm};
 pub use stream::{
     ArchiveInfo, Backend, Check, CpuPrior, Decoder, Device, Encoder, Gap, GpuPrior, Options,
-    PriorId, Shape, backends, compress, compress_gpu, compress_gpu_phases, compress_gpu_with_prior,
-    decompress, decompress_range, decompress_with, list, salvage, selftest,
+    PriorId, Shape, StageId, backends, compress, compress_gpu, compress_gpu_phases,
+    compress_gpu_with_prior, decompress, decompress_range, decompress_with, list, salvage,
+    selftest,
 };
-pub use train::{Trained, Trainer};
+pub use train::{LstmTrainer, Trained, TrainedLstm, Trainer};
 
 /// A fuzzer cannot guess checksums, and would never reach the coder. Only `fuzz/` sets this flag:
 /// plain `cfg(fuzzing)` would also switch them off in other people's fuzz targets.

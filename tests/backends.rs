@@ -5,7 +5,7 @@
 mod common;
 
 use libtest_mimic::{Arguments, Completion, Trial};
-use trex::{Isa, Options, Overlap, PlanKind, Prior, PriorUse};
+use trex::{Embeddings, Isa, Lstm, Options, Overlap, PlanKind, Prior, PriorUse};
 
 const PLANS: [PlanKind; 2] = [PlanKind::Narrow, PlanKind::Wide];
 
@@ -18,6 +18,7 @@ fn main() {
         lengths_on_every_boundary,
         random_plans_and_inputs,
         any_number_of_threads,
+        stages_in_random_plans,
         counts_that_saturate_in_hundreds_of_lanes,
         matches_that_run_into_other_lanes,
         damaged_payloads_are_errors,
@@ -103,6 +104,32 @@ fn random_plans_and_inputs(isa: Isa) {
             _ => options.no_prior(),
         };
         agree(isa, &common::mixed(random.usize(..10_000), random.usize(1..2_000), seed), &options)
+    });
+    assert!(shrank.count() as u64 > CASES / 2);
+}
+
+fn stages_in_random_plans(isa: Isa) {
+    const CASES: u64 = 24;
+    let shrank = (0..CASES).filter(|&seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let plan = PLANS[seed as usize % 2];
+        // Beyond 64 lanes, they take turns to teach.
+        let mut options = Options::new()
+            .level(random.u8(1..=8))
+            .plan(plan)
+            .lanes(random.u32(1..=if plan == PlanKind::Wide { 150 } else { 8 }))
+            .chunk(random.u32(1..200))
+            .threads(random.usize(1..=3));
+        if random.u8(..4) == 0 {
+            options = options.overlap(Overlap::Bytes(random.u32(..40)));
+        }
+        options = if random.bool() { options.no_prior() } else { options.prior(&Prior::baked()) };
+        options = match seed % 6 {
+            0 | 1 => options.level(9),
+            2 if random.bool() => options.stage(Lstm::baked()),
+            _ => options.stage(Embeddings::new()),
+        };
+        agree(isa, &common::mixed(random.usize(1_000..3_000), 300, seed), &options)
     });
     assert!(shrank.count() as u64 > CASES / 2);
 }

@@ -81,6 +81,16 @@ fn blocks_share_launches_and_have_the_cpus_bytes() {
 
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
+fn level_nine_runs_its_stages_on_the_device_and_has_the_cpus_bytes() {
+    for (flags, input, expected) in both_ways("-9 --lanes 8", common::text(400, 9)) {
+        let driver = StandIn::new();
+        assert!(quietly(Some(&driver), &format!("--gpu {flags}"), &input) == expected, "{flags}");
+        assert!(driver.statistics().kernels.contains_key("teach_stages"));
+    }
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
 fn an_unusable_device_leaves_the_work_to_the_cpu() {
     assert_falls_back(Some(&StandIn::without_symbols()), "lacks cuInit");
     for (setting, value, reason) in [
@@ -201,8 +211,11 @@ fn the_script_for_real_gpus_passes_the_selftest_and_its_comparisons() {
     let output = driver.configure(command.arg(TREX).arg(sample.path())).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     let lines = json_lines(&output.stdout);
-    let selftest = lines.iter().find(|line| line["backend"] == "cuda:0").unwrap();
-    assert!(selftest["passed"] == true && selftest["cases"].as_u64() > Some(0));
+    let checks: Vec<_> = lines.iter().filter(|line| line["suite"].is_string()).collect();
+    assert!(checks.iter().all(|check| check["backend"] == "cuda:0" && check["passed"] == true));
+    for suite in ["coder", "gemm", "lstm"] {
+        assert!(checks.iter().any(|check| check["suite"] == suite && check["cases"] != 0));
+    }
     let compared = lines.iter().filter(|line| line["device"] == "cuda" && line["passed"] == true);
-    assert_eq!(compared.count(), 4);
+    assert_eq!(compared.count(), 6);
 }

@@ -1,6 +1,6 @@
 //! Reads a fuzzer's bytes as a choice of options and a content. Every choice is a valid one.
 
-use trex::{Options, Overlap, PlanKind, Prior, PriorUse, project_device_prior};
+use trex::{Embeddings, Lstm, Options, Overlap, PlanKind, Prior, PriorUse, project_device_prior};
 
 use crate::{MAX_OUTPUT, SMALL_PRIOR, limited};
 
@@ -41,6 +41,13 @@ impl Case {
                 options.projected_prior(&project_device_prior(&SMALL_PRIOR, bits, cap).unwrap())
             }
         };
+        // The LSTM is slow, so few cases have it.
+        if prior & 0x0C == 0x0C {
+            options = options.stage(Embeddings::new());
+        }
+        if prior >= 0xF0 {
+            options = options.stage(Lstm::baked());
+        }
         if level >= 128 {
             options = options.prior_use(PriorUse::Seed);
         }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use fastrand::Rng;
+use safetensors::{Dtype, tensor::TensorView};
 
 use crate::inputs::{mixed, noise, text};
 use crate::{Case, SMALL_PRIOR, limited, train};
@@ -26,7 +27,7 @@ pub fn cases() -> Vec<Vec<u8>> {
         let mut choices = noise(Case::CHOICES, number.into());
         choices[0] = choices[0] & !7 | number & 7;
         choices[1] = choices[1] & !1 | number >> 3 & 1;
-        choices[6] = number >> 4;
+        choices[6] = number >> 4 | [0xFC, 0x0C].get(usize::from(number % 11)).unwrap_or(&0);
         let content = match number % 3 {
             0 => mixed(150, 60, random.u64(..)),
             1 => text(150, random.u64(..)),
@@ -71,4 +72,24 @@ pub fn streams() -> Vec<Vec<u8>> {
 pub fn priors() -> Vec<Vec<u8>> {
     let whole = SMALL_PRIOR.as_bytes();
     vec![whole.to_vec(), train(1 << 10).as_bytes().to_vec(), [&whole[..7], &[0; 8]].concat()]
+}
+
+/// The smallest network, of one unit, in floats and in int8.
+pub fn weights() -> Vec<Vec<u8>> {
+    let shapes: [(&str, &[usize]); 7] = [
+        ("embedding.weight", &[256, 1]),
+        ("output.weight", &[255, 1]),
+        ("output.bias", &[255]),
+        ("lstm.weight_ih_l0", &[4, 1]),
+        ("lstm.weight_hh_l0", &[4, 1]),
+        ("lstm.bias_ih_l0", &[4]),
+        ("lstm.bias_hh_l0", &[4]),
+    ];
+    let data = (0..256).flat_map(|it| (it as f32 / 64.0 - 2.0).to_le_bytes()).collect::<Vec<_>>();
+    let views = shapes.map(|(name, shape)| {
+        let data = &data[..4 * shape.iter().product::<usize>()];
+        (name, TensorView::new(Dtype::F32, shape.into(), data).unwrap())
+    });
+    let floats = safetensors::serialize(views, None).unwrap();
+    vec![trex::Lstm::from_bytes(&floats).unwrap().as_bytes().to_vec(), floats]
 }

@@ -13,15 +13,19 @@ use crate::model::mixer::{
     step_shared, weights_len,
 };
 use crate::model::node::{self, Bucket, EVIDENCE_SCALE, ROOT, step};
+use crate::model::stage::{Ensemble, SURE_BYTES_SHOWN};
 use crate::model::sure::{Forecast, Gate, REFUTED};
-use crate::model::{Model, Overlap, Plan, Primer, PriorUse, Wave};
-use crate::{Error, Result};
+use crate::model::{Model, Overlap, Plan, Primer, PriorUse, Wave, blend};
+use crate::{CodedByte, Error, Isa, Result};
 
-/// What all the teams share. Only the text and the log change during a wave.
+/// What all the teams share. Only the text, the log and the stages change during a wave.
 struct Block<'a> {
     plan: Plan,
     primer: Primer<'a>,
+    ensemble: Ensemble<'a>,
     wave: Wave,
+    /// Where the lanes stop next.
+    slice_end: usize,
     text: Text<'a>,
     /// How many bytes each lane has coded.
     done: Vec<usize>,
@@ -40,6 +44,7 @@ struct Team {
     table: Vec<Bucket>,
     match_tables: Vec<Vec<u32>>,
     weights: Vec<PerNode>,
+    blend: Vec<PerNode>,
     rate: Rate,
     /// One gate, if the model has sure bytes.
     gate: Vec<Gate>,
@@ -52,6 +57,9 @@ struct Lane<S> {
     matchers: Vec<Matcher>,
     high_nibble: Option<usize>,
     forecast: Option<Forecast>,
+    /// How many of its bytes the stages have seen, and the blend's errors on the next.
+    shown: usize,
+    errors: [i16; 8],
 }
 
 #[derive(Clone, Default)]
@@ -72,15 +80,16 @@ fn match_tables(plan: &Plan, home: Home) -> Result<Vec<Vec<u32>>> {
     plan.match_table_lens(home).into_iter().map(zeroed).collect()
 }
 
-/// Codes `text` through one stream for each lane.
+/// Codes `text` through one stream for each lane. Only the stages use `isa`.
 pub(crate) fn run<'a, S: Stream>(
+    isa: Isa,
     plan: &Plan,
     primer: &Primer<'a>,
     text: Text<'a>,
     streams: Vec<S>,
     after_wave: AfterWave,
 ) -> Result<Outcome<S>> {
-    let mut block = Block::new(plan, primer, text)?;
+    let mut block = Block::new(isa, plan, primer, text)?;
     let mut teams: Vec<Team> =
         (0..plan.teams()).map(|_| Team::new(plan, primer)).collect::<Result<_>>()?;
     let lanes = streams.into_iter().enumerate().map(|(number, stream)| Lane {
@@ -90,6 +99,8 @@ pub(crate) fn run<'a, S: Stream>(
         matchers: vec![Matcher::default(); plan.model.matches.len()],
         high_nibble: None,
         forecast: None,
+        shown: 0,
+        errors: [0; 8],
     });
     let mut lanes: Vec<_> = lanes.collect();
 
@@ -100,15 +111,16 @@ pub(crate) fn run<'a, S: Stream>(
                 team.table.fill(Bucket::default());
                 lanes.iter().for_each(|lane| team.replay(&block, lane.number, overlap as usize));
             }
-            for lane in lanes.iter_mut() {
-                lane.begin_byte(&mut block, team);
+        }
+        for slice in plan.slices(wave, primer) {
+            block.slice_end = slice.end;
+            for (team, lanes) in teams.iter_mut().zip(lanes.chunks_mut(plan.team_size())) {
+                team.code_slice(&mut block, lanes);
             }
-            while lanes.iter().any(|lane| block.has_work(lane.number)) {
-                for lane in lanes.iter_mut() {
-                    if block.has_work(lane.number) {
-                        lane.take_turn(&mut block, team);
-                    }
-                }
+            if plan.in_lockstep(primer) && slice.end < plan.lane_len {
+                let moved = lanes.iter_mut().filter(|lane| block.done[lane.number] > slice.start);
+                let bytes: Vec<_> = moved.map(|lane| lane.take_byte(&block)).collect();
+                block.ensemble.advance(0, &bytes);
             }
         }
         block.absorb();
@@ -123,13 +135,29 @@ impl Team {
         let model = plan.model;
         let mut weights = zeroed(weights_len(model, model.own_sets))?;
         seed_own_weights(model, primer.weights, &mut weights);
+        let mut blend = zeroed(blend::weights_len(model, primer.stages.len()))?;
+        blend::seed_weights(primer.stages.len(), &mut blend);
         Ok(Team {
             table: zeroed(1 << plan.table_bits)?,
             match_tables: match_tables(plan, Home::Team)?,
             weights,
+            blend,
             rate: Rate::new(model),
             gate: zeroed(usize::from(model.sure_share.is_some()))?,
         })
+    }
+
+    fn code_slice<S: Stream>(&mut self, block: &mut Block, lanes: &mut [Lane<S>]) {
+        for lane in lanes.iter_mut() {
+            lane.begin_byte(block, self);
+        }
+        while lanes.iter().any(|lane| block.has_work(lane.number)) {
+            for lane in lanes.iter_mut() {
+                if block.has_work(lane.number) {
+                    lane.take_turn(block, self);
+                }
+            }
+        }
     }
 
     /// Teaches the table a lane's last `overlap` bytes, as if nothing came before them, not even
@@ -161,6 +189,14 @@ fn find(table: &[Bucket], hash: u64) -> Option<Bucket> {
 impl<S: Stream> Lane<S> {
     /// Codes one nibble, and after a low one any sure bytes that follow.
     fn take_turn(&mut self, block: &mut Block, team: &mut Team) {
+        // A wide lane's bytes have all been shown, between slices.
+        while !block.primer.stages.is_empty() && self.shown < block.done[self.number] {
+            let byte = self.take_byte(block);
+            block.ensemble.advance(self.number, &[byte]);
+            // Any others were sure bytes.
+            let first_shown = block.done[self.number].saturating_sub(SURE_BYTES_SHOWN as usize);
+            self.shown = self.shown.max(first_shown);
+        }
         let known = usize::from(block.byte(self.number, block.done[self.number]));
         let Some(high) = self.high_nibble else {
             self.high_nibble = Some(self.code_nibble(block, team, known >> 4));
@@ -177,6 +213,13 @@ impl<S: Stream> Lane<S> {
         self.end_byte(block, byte);
         self.verify_candidates(block);
         self.begin_byte(block, team);
+    }
+
+    /// The first byte that the stages have not seen.
+    fn take_byte(&mut self, block: &Block) -> CodedByte {
+        let byte = block.byte(self.number, self.shown);
+        self.shown += 1;
+        CodedByte { byte, errors: std::mem::take(&mut self.errors) }
     }
 
     /// Has the matches predict, and codes flags for as long as the first match is sure and right.
@@ -330,18 +373,22 @@ impl<S: Stream> Lane<S> {
                 sums[node].wrapping_add(scale(input.values[node], weights[node]))
             });
         }
-        let chances = sums.map(squash);
-
-        let nibble = if S::DECODES { nibble_at(&chances, self.stream.peek()) } else { known };
-        let (start, share) = shares(&chances, nibble);
-        self.stream.narrow(start, share);
+        let mut chances = sums.map(squash);
+        let (nibble, share) = if block.primer.stages.is_empty() {
+            self.code(&chances, known)
+        } else {
+            let (nibble, share, blended) = self.blend(block, team, &now, sums, known);
+            chances =
+                std::array::from_fn(|node| blend::taught_chance(chances[node], blended[node]));
+            (nibble, share)
+        };
         if share >= model.skip_share {
             return nibble;
         }
 
         let rate = team.rate.take(model);
         for (node, side) in (0..4).map(|depth| step(nibble, depth)) {
-            let error = i16::MAX * side as i16 - (chances[node] >> 1) as i16;
+            let error = error(chances[node], side);
             for (number, input) in inputs.iter().enumerate() {
                 for place in input.places(model, model.own_sets, number, &now) {
                     let weight = &mut team.weights[place].0[node];
@@ -366,6 +413,50 @@ impl<S: Stream> Lane<S> {
         }
         nibble
     }
+
+    /// Codes a nibble from the mixer's `sums` and the stages' logits, and teaches the blend.
+    /// Gives the nibble, its share and the blend's chances.
+    fn blend(
+        &mut self,
+        block: &Block,
+        team: &mut Team,
+        now: &Situation,
+        sums: [i16; 16],
+        known: usize,
+    ) -> (usize, u32, [u16; 16]) {
+        let model = block.plan.model;
+        let mut inputs = vec![PerNode(sums.map(blend::first_input))];
+        inputs.extend(block.ensemble.predict(self.number, self.high_nibble.map(|high| high as u8)));
+        let weights = blend::choose(&mut team.blend, inputs.len() - 1, now);
+        let chances = std::array::from_fn(|node| {
+            let terms = inputs.iter().zip(&*weights);
+            let terms = terms.map(|(input, weight)| scale(input.0[node], weight.0[node]));
+            squash(terms.fold(0, i16::saturating_add))
+        });
+        let (nibble, share) = self.code(&chances, known);
+        for depth in (0..4).filter(|_| share < model.skip_share) {
+            let (node, side) = step(nibble, depth);
+            let error = error(chances[node], side);
+            self.errors[4 * usize::from(self.high_nibble.is_some()) + depth] = error;
+            let size = scale(error, blend::rate(model, team.rate));
+            for (input, weight) in inputs.iter().zip(&mut *weights) {
+                weight.0[node] = weight.0[node].saturating_add(scale(input.0[node], size));
+            }
+        }
+        (nibble, share, chances)
+    }
+
+    /// Codes a nibble by its nodes' chances. Gives the nibble and its share.
+    fn code(&mut self, chances: &[u16; 16], known: usize) -> (usize, u32) {
+        let nibble = if S::DECODES { nibble_at(chances, self.stream.peek()) } else { known };
+        let (start, share) = shares(chances, nibble);
+        self.stream.narrow(start, share);
+        (nibble, share)
+    }
+}
+
+fn error(chance: u16, side: usize) -> i16 {
+    i16::MAX * side as i16 - (chance >> 1) as i16
 }
 
 /// A context's bucket for one nibble.
@@ -450,13 +541,15 @@ fn nibble_at(chances: &[u16; 16], share: u16) -> usize {
 }
 
 impl<'a> Block<'a> {
-    fn new(plan: &Plan, primer: &Primer<'a>, text: Text<'a>) -> Result<Block<'a>> {
+    fn new(isa: Isa, plan: &Plan, primer: &Primer<'a>, text: Text<'a>) -> Result<Block<'a>> {
         let mut weights = zeroed(weights_len(plan.model, plan.model.shared_sets))?;
         seed_weights(plan.model, &mut weights);
         Ok(Block {
             plan: *plan,
             primer: *primer,
+            ensemble: Ensemble::start(primer.stages, plan, isa)?,
             wave: Wave { number: 0, start: 0, end: 0 },
+            slice_end: 0,
             text,
             done: vec![0; plan.lanes],
             learned: zeroed(1 << plan.learned_bits)?,
@@ -482,7 +575,7 @@ impl<'a> Block<'a> {
     }
 
     fn has_work(&self, lane: usize) -> bool {
-        self.done[lane] < self.wave.end.min(self.plan.lane(lane).len())
+        self.done[lane] < self.slice_end.min(self.plan.lane(lane).len())
     }
 
     /// The text up to and with `place`, if `lane` sees it. A lane sees the prior's text, all that

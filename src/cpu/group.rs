@@ -5,6 +5,7 @@
 //! within a wave, so they are grouped for speed alone.
 
 use super::absorb::Log;
+use super::blend::Stages;
 use super::state::{Block, Lane, Team};
 use super::turn::Turn;
 use super::vector::Vector;
@@ -14,25 +15,28 @@ use crate::model::{MODELS, Overlap, PlanKind};
 /// [`Group::code`], compiled for one model and instruction set.
 pub(super) type HotLoop<S> = fn(Group<S>);
 
-pub(super) struct Group<'a, 't, S> {
+pub(super) struct Group<'a, 't, 'e, S> {
     pub block: &'a Block<'a>,
     /// One narrow team, or a wide team for each lane.
     pub teams: &'a mut [Team<'t>],
     pub lanes: &'a mut [Lane<S>],
     pub log: &'a mut Log,
+    pub stages: Stages<'a, 'e>,
 }
 
-impl<S: Stream> Group<'_, '_, S> {
+impl<S: Stream> Group<'_, '_, '_, S> {
     /// `ROW` is the place of the plan's model in the table of models.
     #[inline(always)]
     pub fn code<V: Vector, const ROW: usize>(self) {
-        let Group { block, teams, lanes, log } = self;
+        let Group { block, teams, lanes, log, mut stages } = self;
         // A copy, which the compiler can tell that no store to a table changes.
         let block = &{ *block };
         let team_of = |lane: usize| {
             if const { MODELS[ROW].kind } == PlanKind::Wide { lane } else { 0 }
         };
-        if let Overlap::Bytes(overlap) = block.plan.overlap {
+        if let Overlap::Bytes(overlap) = block.plan.overlap
+            && block.slice.0 == block.wave.start
+        {
             for team in teams.iter_mut() {
                 team.table.fill(Default::default());
             }
@@ -43,7 +47,7 @@ impl<S: Stream> Group<'_, '_, S> {
         }
         for (index, lane) in lanes.iter_mut().enumerate() {
             let number = lane.number as usize;
-            lane.end = block.wave.end.min(block.plan.lane(number).len()) as u32;
+            lane.end = block.slice.1.min(block.plan.lane(number).len()) as u32;
             lane.teaches = block.plan.teaches(number, block.wave);
             let mut turn = Turn::<S, ROW> { block, team: &mut teams[team_of(index)], lane, log };
             turn.aim_high();
@@ -53,6 +57,9 @@ impl<S: Stream> Group<'_, '_, S> {
         while std::mem::take(&mut busy) {
             for (index, lane) in lanes.iter_mut().enumerate() {
                 if lane.offset < lane.end {
+                    if !block.primer.stages.is_empty() {
+                        stages.consult(block.text, lane);
+                    }
                     Turn::<S, ROW> { block, team: &mut teams[team_of(index)], lane, log }
                         .take::<V>();
                     busy = true;

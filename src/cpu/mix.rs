@@ -23,14 +23,15 @@ pub(super) struct Inputs<V> {
     /// Each context's bucket, or an empty one if another context has its slot.
     buckets: [V; MAX_INPUTS],
     found: [bool; MAX_INPUTS],
-    now: Situation,
+    pub now: Situation,
 }
 
 /// A nibble that has been coded.
 pub(super) struct Coded<V> {
     pub nibble: usize,
-    share: u32,
-    chances: V,
+    pub share: u32,
+    /// What the mixer learns from.
+    pub chances: V,
 }
 
 impl<V> Inputs<V> {
@@ -64,6 +65,9 @@ impl<S: Stream, const ROW: usize> Turn<'_, '_, S, ROW> {
             }
             sums = sums.add(inputs.values[input].scale(weights));
         });
+        if !self.block.primer.stages.is_empty() {
+            return self.blend(&inputs.now, sums, known);
+        }
         let chances = nibble::squash(sums);
         let (nibble, share) = nibble::code(&mut self.lane.stream, chances, known);
         Coded { nibble, share, chances }

@@ -3,6 +3,7 @@
 #![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 
 mod absorb;
+mod blend;
 mod group;
 mod mix;
 mod nibble;
@@ -98,8 +99,15 @@ impl CpuCoder {
         };
         #[cfg(target_arch = "x86_64")]
         if let Some(hot_loop) = x86::hot_loop(self.isa, plan.model) {
-            return waves::run(hot_loop, plan, primer, SharedText::new(text), streams, after_wave);
+            return waves::run(
+                (self.isa, hot_loop),
+                plan,
+                primer,
+                SharedText::new(text),
+                streams,
+                after_wave,
+            );
         }
-        reference::run(plan, primer, text, streams, after_wave)
+        reference::run(self.isa, plan, primer, text, streams, after_wave)
     }
 }

@@ -1,5 +1,6 @@
 //! What a block, a team and a lane hold while the vector loop runs.
 
+use super::blend::Staging;
 use super::text::SharedText;
 use crate::Result;
 use crate::device::Table;
@@ -8,7 +9,7 @@ use crate::model::matches::{Home, Match, Place};
 use crate::model::mixer::{PerNode, Rate, seed_own_weights, weights_len};
 use crate::model::node::Bucket;
 use crate::model::sure::{Forecast, Gate};
-use crate::model::{MAX_INPUTS, MAX_MATCHES, Plan, Primer, Wave};
+use crate::model::{MAX_INPUTS, MAX_MATCHES, Plan, Primer, Wave, blend};
 
 /// What every team reads during a wave.
 #[derive(Clone, Copy)]
@@ -16,6 +17,8 @@ pub(super) struct Block<'a> {
     pub plan: Plan,
     pub primer: Primer<'a>,
     pub wave: Wave,
+    /// The offsets of the wave that are coded now. Stages take a wide one a byte at a time.
+    pub slice: (usize, usize),
     pub text: SharedText<'a>,
     pub learned: &'a [Bucket],
     /// Empty for the models whose tables are not the block's.
@@ -31,6 +34,7 @@ pub(super) struct Team<'a> {
     /// Empty for the models whose tables are not the team's.
     pub match_tables: [&'a mut [u32]; MAX_MATCHES],
     pub weights: &'a mut [PerNode],
+    pub blend: &'a mut [PerNode],
     pub gate: Option<&'a mut Gate>,
     pub rate: Rate,
     /// How far each lane of a narrow team has come, and so how much of it a match may read.
@@ -42,16 +46,18 @@ pub(super) struct TeamTables {
     buckets: Table<Bucket>,
     matches: Table<u32>,
     weights: Table<PerNode>,
+    blends: Table<PerNode>,
     gates: Table<Gate>,
 }
 
 impl TeamTables {
-    pub fn new(plan: &Plan) -> Result<TeamTables> {
+    pub fn new(plan: &Plan, stages: usize) -> Result<TeamTables> {
         let (model, teams) = (plan.model, plan.teams());
         Ok(TeamTables {
             buckets: Table::new(teams << plan.table_bits)?,
             matches: Table::new(teams * plan.match_table_lens(Home::Team).iter().sum::<usize>())?,
             weights: Table::new(teams * weights_len(model, model.own_sets))?,
+            blends: Table::new(teams * blend::weights_len(model, stages))?,
             gates: Table::new(teams * usize::from(model.sure_share.is_some()))?,
         })
     }
@@ -59,6 +65,7 @@ impl TeamTables {
     pub fn teams(&mut self, plan: &Plan, primer: &Primer) -> Vec<Team<'_>> {
         let model = plan.model;
         let (mut matches, mut gates) = (&mut *self.matches, self.gates.iter_mut());
+        let (mut blends, stages) = (&mut *self.blends, primer.stages.len());
         let weights = self.weights.chunks_mut(weights_len(model, model.own_sets));
         let teams =
             self.buckets.chunks_mut(1 << plan.table_bits).zip(weights).map(|(table, weights)| {
@@ -66,7 +73,11 @@ impl TeamTables {
                 let match_tables = plan
                     .match_table_lens(Home::Team)
                     .map(|len| matches.split_off_mut(..len).unwrap_or_default());
+                let blend =
+                    blends.split_off_mut(..blend::weights_len(model, stages)).unwrap_or_default();
+                blend::seed_weights(stages, blend);
                 Team {
+                    blend,
                     table,
                     match_tables,
                     weights,
@@ -112,6 +123,7 @@ pub(super) struct Lane<S> {
     pub held_slots: [u32; MAX_INPUTS],
     pub matchers: [Matcher; MAX_MATCHES],
     pub forecast: Option<Forecast>,
+    pub staging: Staging,
 }
 
 impl<S> Lane<S> {
@@ -129,6 +141,7 @@ impl<S> Lane<S> {
             held_slots: [0; MAX_INPUTS],
             matchers: Default::default(),
             forecast: None,
+            staging: Staging::default(),
         }
     }
 }

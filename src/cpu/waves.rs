@@ -5,14 +5,16 @@ use std::sync::Mutex;
 use rayon::prelude::*;
 
 use super::absorb::{Log, Shared};
+use super::blend::{Stages, take_byte};
 use super::group::{Group, HotLoop};
-use super::state::{Block, Lane, TeamTables};
+use super::state::{Block, Lane, Team, TeamTables};
 use super::text::SharedText;
-use crate::Result;
 use crate::coder::range::Stream;
 use crate::coder::{AfterWave, Outcome};
 use crate::model::matches::Home;
+use crate::model::stage::Ensemble;
 use crate::model::{Plan, Primer};
+use crate::{Isa, PlanKind, Result};
 
 /// Enough wide lanes taking turns to hide a cache miss, and few enough to stay in the cache.
 const TEAMS_PER_GROUP: usize = 4;
@@ -22,14 +24,14 @@ const GROUP_STRIDE: usize = 8;
 
 /// Codes `text` through one stream for each lane.
 pub(super) fn run<S: Stream>(
-    hot_loop: HotLoop<S>,
+    (isa, hot_loop): (Isa, HotLoop<S>),
     plan: &Plan,
     primer: &Primer,
     text: SharedText,
     streams: Vec<S>,
     after_wave: AfterWave,
 ) -> Result<Outcome<S>> {
-    let mut tables = TeamTables::new(plan)?;
+    let mut tables = TeamTables::new(plan, primer.stages.len())?;
     let mut teams = tables.teams(plan, primer);
     let mut shared = Shared::new(plan)?;
     let mut lanes: Vec<_> = streams
@@ -41,40 +43,40 @@ pub(super) fn run<S: Stream>(
     // Asking rayon for its size would start its threads, which a narrow block has no use for.
     let threads = if groups > 1 { groups.min(rayon::current_num_threads()) } else { 1 };
     let mut logs: Vec<_> = (0..threads).map(|_| Log::new(plan, threads)).collect();
+    let mut ensemble = Ensemble::start(primer.stages, plan, isa)?;
+    let mut coded = Vec::new();
 
     for wave in plan.waves() {
-        let block = &Block {
-            plan: *plan,
-            primer: *primer,
-            wave,
-            text,
-            learned: &shared.learned,
-            match_tables: shared.match_tables.each_ref().map(|table| &**table),
-            match_bits: std::array::from_fn(|index| {
-                plan.model.matches.get(index).map_or(0, |model| match model.home {
-                    Home::Prior(number) => primer.places[number].len().ilog2(),
-                    _ => plan.match_bits(model),
-                })
-            }),
-            weights: &shared.weights,
-        };
-        let mut queue: Vec<_> = teams
-            .chunks_mut(TEAMS_PER_GROUP)
-            .zip(lanes.chunks_mut(TEAMS_PER_GROUP * plan.team_size()))
-            .enumerate()
-            .collect();
-        queue.sort_by_key(|(number, _)| number % GROUP_STRIDE);
-        let queue = Mutex::new(queue.into_iter().map(|(_, group)| group));
-        let next = || queue.lock().ok()?.next();
-        let work = |log: &mut Log| {
-            log.gradients.fill(Default::default());
-            while let Some((teams, lanes)) = next() {
-                hot_loop(Group { block, teams, lanes, log });
+        logs.iter_mut().for_each(|log| log.gradients.fill(Default::default()));
+        for slice in plan.slices(wave, primer) {
+            let block = &Block {
+                plan: *plan,
+                primer: *primer,
+                wave,
+                slice: (slice.start, slice.end),
+                text,
+                learned: &shared.learned,
+                match_tables: shared.match_tables.each_ref().map(|table| &**table),
+                match_bits: std::array::from_fn(|index| {
+                    plan.model.matches.get(index).map_or(0, |model| match model.home {
+                        Home::Prior(number) => primer.places[number].len().ilog2(),
+                        _ => plan.match_bits(model),
+                    })
+                }),
+                weights: &shared.weights,
+            };
+            if plan.model.kind == PlanKind::Narrow {
+                let (teams, lanes, log) = (&mut teams[..], &mut lanes[..], &mut logs[0]);
+                hot_loop(Group { block, teams, lanes, log, stages: Stages::Own(&mut ensemble) });
+            } else {
+                share_out(hot_loop, block, &mut teams, &mut lanes, &mut logs, &ensemble);
             }
-        };
-        match &mut logs[..] {
-            [log] => work(log),
-            logs => logs.par_iter_mut().for_each(work),
+            if plan.in_lockstep(primer) && slice.end < plan.lane_len {
+                let live = lanes.iter_mut().filter(|lane| lane.offset as usize > slice.start);
+                coded.clear();
+                coded.extend(live.map(|lane| take_byte(text, lane)));
+                ensemble.advance(0, &coded);
+            }
         }
         if plan.absorbs && wave.end < plan.lane_len {
             shared.absorb(&mut logs);
@@ -83,4 +85,29 @@ pub(super) fn run<S: Stream>(
     }
     let streams = lanes.into_iter().map(|lane| lane.stream).collect();
     Ok(Outcome { streams, weights: teams[0].weights.to_vec() })
+}
+
+/// Codes a slice of every wide lane, on a thread for each log.
+fn share_out<S: Stream>(
+    hot_loop: HotLoop<S>,
+    block: &Block,
+    teams: &mut [Team],
+    lanes: &mut [Lane<S>],
+    logs: &mut [Log],
+    ensemble: &Ensemble,
+) {
+    let groups = teams.chunks_mut(TEAMS_PER_GROUP).zip(lanes.chunks_mut(TEAMS_PER_GROUP));
+    let mut queue: Vec<_> = groups.enumerate().collect();
+    queue.sort_by_key(|(number, _)| number % GROUP_STRIDE);
+    let queue = Mutex::new(queue.into_iter().map(|(_, group)| group));
+    let next = || queue.lock().ok()?.next();
+    let work = |log: &mut Log| {
+        while let Some((teams, lanes)) = next() {
+            hot_loop(Group { block, teams, lanes, log, stages: Stages::Shared(ensemble) });
+        }
+    };
+    match logs {
+        [log] => work(log),
+        logs => logs.par_iter_mut().for_each(work),
+    }
 }

@@ -400,10 +400,7 @@ impl Kernel {
         };
         Ok(status.result()?)
     }
-}
 
-#[cfg_attr(not(test), expect(dead_code, reason = "no shipped kernel has a grid barrier yet"))]
-impl Kernel {
     /// The most thread blocks of this size that `launch_cooperative` takes. It is 0 on a device
     /// that has no such launches.
     pub fn resident_blocks(&self, threads: u32) -> Result<u32> {

@@ -9,8 +9,10 @@ mod prefetch;
 pub mod standin_support;
 mod table;
 mod threads;
+mod vectorise;
 
 pub use isa::Isa;
 pub(crate) use prefetch::prefetch;
 pub(crate) use table::Table;
 pub(crate) use threads::start_pool;
+pub(crate) use vectorise::vectorised;

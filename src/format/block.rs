@@ -5,6 +5,7 @@ use std::io::BufRead;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::source::Fields;
+use super::stages::{self, StageNames};
 use crate::{Error, Result};
 
 /// The longest block that a header can describe.
@@ -64,7 +65,7 @@ pub(crate) struct Settings {
     pub no_absorb: bool,
     /// The id of a trained prior. A primed model without one has the baked prior.
     pub prior: Option<u32>,
-    pub stages: Option<[u8; 8]>,
+    pub stages: StageNames,
     /// The length of the content with its line ends swapped, if it was coded so.
     pub swapped_len: Option<u32>,
     /// Absent if the prior predicts, with its own bits and cap.
@@ -103,7 +104,7 @@ impl Settings {
         push(CHUNK, self.chunk.map(|n| n.to_le_bytes().into()));
         push(OVERLAP, self.overlap.map(|n| n.to_le_bytes().into()));
         push(PRIOR, self.prior.map(|n| n.to_le_bytes().into()));
-        push(STAGES, self.stages.map(Vec::from));
+        push(STAGES, stages::to_bytes(&self.stages));
         push(SWAPPED, self.swapped_len.map(|n| n.to_le_bytes().into()));
         push(MORE_FLAGS | PROJECTION, self.projection.map(|it| it.to_bytes().into()));
         let flags_len = if flags & MORE_FLAGS == 0 { 1 } else { 2 };
@@ -125,7 +126,7 @@ impl Settings {
             overlap: has(OVERLAP).then(|| fields.u32()).transpose()?,
             no_absorb: has(NO_ABSORB),
             prior: has(PRIOR).then(|| fields.u32()).transpose()?,
-            stages: has(STAGES).then(|| fields.array()).transpose()?,
+            stages: has(STAGES).then(|| stages::read(fields)).transpose()?.unwrap_or_default(),
             swapped_len: has(SWAPPED).then(|| fields.u32()).transpose()?,
             projection: (has(PROJECTION).then(|| fields.array()).transpose()?)
                 .map(Projection::from_bytes),

@@ -92,7 +92,7 @@ pub(super) fn read_header(
 mod tests {
     use super::*;
     use crate::format::source::Source;
-    use crate::format::{MAX_LEN, Projection};
+    use crate::format::{MAX_LEN, Projection, StageName};
 
     fn header_len_after_round_trip(len: usize, settings: Settings) -> usize {
         let info = BlockInfo { level: 15, model: 63, settings, len, payload_len: len - 1 };
@@ -133,11 +133,16 @@ mod tests {
             chunk: Some(u32::MAX),
             overlap: Some(0),
             no_absorb: true,
-            stages: Some(*b"a stage."),
+            stages: [
+                StageName::new(b"embed", None),
+                StageName::new(b"lstm", Some(7)),
+                StageName::new(b"x", None),
+                StageName::new(&[b'y'; 24], Some(u32::MAX)),
+            ],
             swapped_len: Some(1 << 25),
             projection: Some(Projection { bits: 24, cap: 255, seeds: true }),
             ..prior
         };
-        assert_eq!(header_len_after_round_trip(1 << 26, all), 48);
+        assert_eq!(header_len_after_round_trip(1 << 26, all), 40 + 1 + 5 + 2 + 29);
     }
 }

@@ -10,6 +10,7 @@ mod magic;
 mod reader;
 mod scan;
 mod source;
+mod stages;
 mod survey;
 mod writer;
 
@@ -17,6 +18,7 @@ pub(crate) use block::{BlockInfo, Checksum, Digest, MAX_LEN, Projection, Setting
 pub use magic::is_archive;
 pub(crate) use reader::FrameReader;
 pub(crate) use scan::FoundBlock;
+pub(crate) use stages::{MAX_STAGES, StageName, StageNames};
 pub(crate) use survey::{FoundFrame, Survey};
 pub(crate) use writer::{Block, FrameWriter};
 

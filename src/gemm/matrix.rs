@@ -25,11 +25,6 @@ impl<'a, T> Matrix<'a, T> {
         Matrix { layout: self.layout.t(), ..self }
     }
 
-    /// `count` such matrices, `stride` apart. A stride of 0 repeats the one matrix.
-    pub fn batched(self, count: usize, stride: usize) -> Self {
-        Matrix { layout: self.layout.batched(count, stride), ..self }
-    }
-
     /// What there is to check of it.
     pub fn operand(&self) -> Operand {
         Operand { layout: self.layout, len: self.data.len() }
@@ -52,11 +47,6 @@ impl<'a, T> MatrixMut<'a, T> {
     /// With this distance between rows. What lies between them is left alone.
     pub fn stride(self, stride: usize) -> Self {
         MatrixMut { layout: self.layout.stride(stride), ..self }
-    }
-
-    /// `count` such matrices, `stride` apart.
-    pub fn batched(self, count: usize, stride: usize) -> Self {
-        MatrixMut { layout: self.layout.batched(count, stride), ..self }
     }
 
     /// What there is to check of it.

@@ -21,3 +21,8 @@ pub(crate) use epilogue::{Activation, Epilogue, Requantize};
 pub(crate) use layout::Layout;
 pub(crate) use matrix::{Matrix, MatrixMut};
 pub(crate) use problem::{Operand, Problem};
+
+#[cfg(not(feature = "cuda"))]
+pub(crate) fn check_cuda(_: usize, _: suite::Settings) -> crate::Result<suite::Report> {
+    Err(crate::Error::NoDevice("this build has no CUDA support".into()))
+}

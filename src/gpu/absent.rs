@@ -1,8 +1,9 @@
 //! The coder of a build without CUDA. It has no values, since it can never be opened.
 
-use super::Capacity;
+use super::{Capacity, LstmKernel, Staging};
 use crate::coder::Progress;
 use crate::model::{Model, Plan, Primer};
+use crate::stage::lstm::suite::Outcome;
 use crate::{CompressPhases, Error, Result};
 
 pub(crate) enum GpuCoder {}
@@ -17,6 +18,10 @@ impl Sibling {
 
 fn no_support<T>() -> Result<T> {
     Err(Error::NoDevice("this build has no CUDA support".into()))
+}
+
+pub(crate) fn check_lstm(_ordinal: usize) -> Result<Vec<Outcome>> {
+    no_support()
 }
 
 impl GpuCoder {
@@ -44,7 +49,11 @@ impl GpuCoder {
         match *self {}
     }
 
-    pub fn capacity(&self, _: &Plan) -> Capacity {
+    pub fn force(&mut self, _: Option<LstmKernel>) {
+        match *self {}
+    }
+
+    pub fn capacity(&self, _: &Plan, _: Staging) -> Capacity {
         match *self {}
     }
 

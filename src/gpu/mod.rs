@@ -4,11 +4,13 @@
 mod absent;
 #[cfg(feature = "cuda")]
 mod cuda;
+mod staging;
 
 #[cfg(not(feature = "cuda"))]
-pub(crate) use absent::{GpuCoder, Sibling};
+pub(crate) use absent::{GpuCoder, Sibling, check_lstm};
 #[cfg(feature = "cuda")]
-pub(crate) use cuda::{GpuCoder, Sibling};
+pub(crate) use cuda::{GpuCoder, Sibling, check_lstm};
+pub(crate) use staging::Staging;
 
 /// How much work a device should have at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,4 +19,19 @@ pub(crate) struct Capacity {
     pub batch: usize,
     /// 2 if a second batch fits beside it, so that one's copies overlap the other's kernels.
     pub streams: usize,
+}
+
+/// The kernels that can step an LSTM. They give the same numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LstmKernel {
+    /// A thread block takes some lanes through the whole network.
+    Batched,
+    /// The hidden units are split across thread blocks, with a launch for each step.
+    Tiled,
+    /// They are split too, and their weights stay on chip for many steps.
+    Resident,
+}
+
+impl LstmKernel {
+    pub const ALL: [LstmKernel; 3] = [LstmKernel::Batched, LstmKernel::Tiled, LstmKernel::Resident];
 }

@@ -139,11 +139,16 @@ impl Rate {
         Rate((model.rates.0 as u32) << 16)
     }
 
+    #[inline(always)]
+    pub fn now(self) -> i16 {
+        (self.0 >> 16) as i16
+    }
+
     /// The rate for one update.
     #[inline(always)]
     pub fn take(&mut self, model: &Model) -> i16 {
         self.0 -= (self.0 - ((model.rates.1 as u32) << 16)) >> RATE_DECAY_BITS;
-        (self.0 >> 16) as i16
+        self.now()
     }
 }
 

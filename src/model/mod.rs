@@ -2,6 +2,7 @@
 //!
 //! Every back end takes its constants and scalar rules from here.
 
+pub(crate) mod blend;
 pub(crate) mod context;
 pub(crate) mod matches;
 pub(crate) mod mixer;
@@ -10,6 +11,7 @@ mod plan;
 mod primer;
 mod row;
 mod rows;
+pub(crate) mod stage;
 pub(crate) mod sure;
 #[cfg(test)]
 mod tests;

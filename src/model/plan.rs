@@ -6,7 +6,7 @@ use super::context::MIN_TABLE_BITS;
 use super::matches::{Home, MatchModel, Place};
 use super::mixer::{TEACHERS, weights_len};
 use super::sure::Gate;
-use super::{MAX_MATCHES, Model};
+use super::{MAX_MATCHES, Model, Primer};
 use crate::{Error, Result};
 
 /// The longest block that any plan codes.
@@ -181,6 +181,21 @@ impl Plan {
             (start < end).then_some(Wave { number, start, end })
         };
         std::iter::successors(wave_at(0, 0), move |wave| wave_at(wave.number + 1, wave.end))
+    }
+
+    /// Whether all lanes wait for the stages after every byte, as a wide block's do if it has any.
+    pub fn in_lockstep(&self, primer: &Primer) -> bool {
+        self.model.kind == PlanKind::Wide && !primer.stages.is_empty()
+    }
+
+    /// The offsets of a wave that lanes code without waiting for each other.
+    pub fn slices(
+        &self,
+        wave: Wave,
+        primer: &Primer,
+    ) -> impl Iterator<Item = Range<usize>> + use<> {
+        let len = if self.in_lockstep(primer) { 1 } else { wave.end - wave.start };
+        (wave.start..wave.end).step_by(len).map(move |start| start..start + len)
     }
 
     /// How many chunks there are, over all lanes.

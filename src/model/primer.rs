@@ -1,9 +1,12 @@
 //! What a prior gives a primed model: a table of counts, text to match, and first weights.
 
+use std::sync::Arc;
+
 use super::context::Context::{self, *};
 use super::matches::{Home, MatchModel};
 use super::mixer::PerNode;
 use super::node::Bucket;
+use super::stage::Stage;
 
 /// The contexts that a prior's table holds. Every primed model hashes them alike, so one table
 /// serves them all.
@@ -27,7 +30,8 @@ pub enum PriorUse {
     Seed,
 }
 
-/// A projected prior, as one model reads it. No coder writes to it.
+/// What a block starts from: a projected prior as one model reads it, and any stages. No coder
+/// writes to it.
 #[derive(Clone, Copy)]
 pub(crate) struct Primer<'a> {
     /// A hash of the prior and its projection.
@@ -40,6 +44,7 @@ pub(crate) struct Primer<'a> {
     pub places: [&'a [u32]; HELD_MATCHES.len()],
     /// What the own sets start from. If empty, they start as they do without a prior.
     pub weights: &'a [PerNode],
+    pub stages: &'a [Arc<dyn Stage>],
 }
 
 impl Primer<'_> {
@@ -51,6 +56,7 @@ impl Primer<'_> {
         text: &[],
         places: [&[0; 2]; HELD_MATCHES.len()],
         weights: &[],
+        stages: &[],
     };
 
     /// Equal for primers that are alike for any one model, so that a device can keep one.

@@ -132,6 +132,7 @@ impl ProjectedPrior {
         let Tables { buckets, text, places, weights, .. } = &*self.0;
         let weights = weights.iter().find(|it| it.model.id == model.id && it.usage == usage);
         Primer {
+            stages: &[],
             key: xxh3_64(bytemuck::bytes_of(&[
                 self.source_hash(),
                 self.bits().into(),

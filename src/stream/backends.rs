@@ -19,6 +19,14 @@ pub struct Backend {
     /// Select this back end.
     #[serde(skip)]
     pub(super) options: Options,
+    #[serde(skip)]
+    pub(super) unit: Unit,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Unit {
+    Cpu(Isa),
+    Cuda(usize),
 }
 
 /// Lists every back end: the CPU's, slowest first, then the CUDA devices.
@@ -31,6 +39,7 @@ pub fn backends() -> Vec<Backend> {
             available: false,
             detail: reason(error),
             options: Options::new().device(Device::Cuda(0)),
+            unit: Unit::Cuda(0),
         }),
     }
     backends
@@ -47,6 +56,7 @@ fn cpu_backend(isa: Isa) -> Backend {
         available: isa.is_available(),
         detail: detail.into(),
         options: Options::new().isa(isa),
+        unit: Unit::Cpu(isa),
     }
 }
 
@@ -57,6 +67,7 @@ fn cuda_backend(ordinal: usize) -> Backend {
         available: name.is_ok(),
         detail: name.unwrap_or_else(reason),
         options: Options::new().device(Device::Cuda(ordinal)),
+        unit: Unit::Cuda(ordinal),
     }
 }
 

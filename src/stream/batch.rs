@@ -8,7 +8,6 @@ use std::collections::VecDeque;
 
 use super::budget::{Load, copied};
 use super::job::{DecodeJob, EncodeJob, Job};
-use super::method::Method;
 use super::queue::Queue;
 use super::{Options, compress, decompress_with};
 use crate::format::{BlockInfo, Checksum, FrameReader, FrameWriter};
@@ -115,7 +114,7 @@ pub(super) fn decompress_batch(archives: &[&[u8]], options: &Options) -> Result<
     }
     lone.sort_by_key(|(_, info, ..)| (info.model, info.settings.prior, Reverse(info.len)));
     for (index, info, checksum, payload) in lone {
-        let method = Method::from_header(&info, batch.queue.priors()).map_err(in_record(index))?;
+        let method = batch.queue.method(&info).map_err(in_record(index))?;
         batch.add(index, &Load::new(method.as_ref(), info.len), |queue| {
             let mut job = queue.job(method.as_ref(), &info, checksum)?;
             job.payload.extend_from_slice(payload);

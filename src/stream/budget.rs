@@ -2,7 +2,7 @@
 
 use super::method::Method;
 use super::priming::TableKey;
-use crate::gpu::Capacity;
+use crate::gpu::{Capacity, Staging};
 use crate::model::Plan;
 use crate::{Error, PlanKind, Result};
 
@@ -14,6 +14,8 @@ pub(super) struct Load {
     pub len: usize,
     /// Held by each coder that runs.
     pub per_coder: u64,
+    /// Its stages, if a device could code it.
+    pub staging: Option<Staging>,
     /// The projected prior that they all share, and its memory.
     table: Option<(TableKey, u64)>,
 }
@@ -22,12 +24,16 @@ impl Load {
     pub fn new(method: Option<&Method>, len: usize) -> Load {
         let plan = method.map(|method| method.plan);
         let priming = method.and_then(|method| method.priming.as_ref());
+        let stages = method.map_or(0, |method| method.stages.memory(&method.plan));
         // Swapped text is held beside the content, but only while the coder's tables are not.
         let swapped = |plan: &Plan| if plan.len < len { len as u64 } else { 0 };
         Load {
             plan,
             len,
-            per_coder: plan.map_or(0, |plan| plan.memory().max(swapped(&plan))),
+            per_coder: plan.map_or(0, |plan| (plan.memory() + stages).max(swapped(&plan))),
+            staging: method
+                .filter(|method| method.plan.model.kind == PlanKind::Wide)
+                .and_then(|method| Staging::of(&method.stages.0)),
             table: priming.map(|priming| (priming.key(), priming.memory())),
         }
     }
@@ -44,7 +50,8 @@ impl Load {
     pub fn covers(&self, other: &Load) -> bool {
         other.len <= self.len
             && other.per_coder <= self.per_coder
-            && (other.kind().is_none() || other.kind() == self.kind())
+            && (other.kind().is_none()
+                || (other.kind(), other.staging) == (self.kind(), self.staging))
             && (other.table.is_none() || other.table == self.table)
     }
 

@@ -7,7 +7,6 @@ use std::ops::Range;
 use super::Options;
 use super::budget::Load;
 use super::job::DecodeJob;
-use super::method::Method;
 use super::queue::Queue;
 use crate::format::{BlockInfo, Checksum, FrameReader};
 use crate::{Error, Result};
@@ -136,7 +135,7 @@ impl<R: BufRead> Decoder<R> {
                 Input::AtHeader => self.read_header()?,
                 Input::AtPayload(info, checksum) => {
                     self.options.check_output(end.min(stop).saturating_sub(self.sought))?;
-                    let method = Method::from_header(&info, self.queue.priors())?;
+                    let method = self.queue.method(&info)?;
                     if !self.queue.admit(&Load::new(method.as_ref(), info.len))? {
                         break;
                     }

@@ -12,7 +12,7 @@ use super::options::Resources;
 use crate::coder::phases::Stopwatch;
 use crate::cpu::CpuCoder;
 use crate::device::start_pool;
-use crate::gpu::GpuCoder;
+use crate::gpu::{GpuCoder, Staging};
 use crate::model::{Plan, Primer};
 use crate::{Error, PlanKind, Result};
 
@@ -166,14 +166,17 @@ impl Engine {
         result
     }
 
-    /// Runs `work` on the wide ones of `tasks`. Gives `None` for each that is left to the CPU.
+    /// Runs `work` on the wide ones of `tasks` whose stages all have kernels. Gives `None` for each
+    /// that is left to the CPU.
     fn on_device<T>(
         &mut self,
         tasks: &[Task],
         work: impl FnOnce(&mut GpuCoder, &[Task]) -> Result<Vec<T>>,
     ) -> Result<Vec<Option<T>>> {
-        let is_wide = |(plan, ..): &&Task| plan.model.kind == PlanKind::Wide;
-        let wide: Vec<_> = tasks.iter().filter(is_wide).copied().collect();
+        let has_kernels = |(plan, primer, _): &&Task| {
+            plan.model.kind == PlanKind::Wide && Staging::of(primer.stages).is_some()
+        };
+        let wide: Vec<_> = tasks.iter().filter(has_kernels).copied().collect();
         let gpu = self.resources.gpu.as_ref().filter(|_| !wide.is_empty());
         self.watch.lap(|phases| &mut phases.host_preparation);
         let starts = wide.iter().map(|(plan, primer, _)| (plan.model, primer));
@@ -186,7 +189,10 @@ impl Engine {
         };
         self.watch.restart();
         let mut answers = answers.into_iter();
-        Ok(tasks.iter().map(|task| if is_wide(&task) { answers.next() } else { None }).collect())
+        Ok(tasks
+            .iter()
+            .map(|task| if has_kernels(&task) { answers.next() } else { None })
+            .collect())
     }
 
     /// Puts a prior on the device, if there is one, ahead of the first block.

@@ -1,8 +1,9 @@
-//! The small test that a device passes, once for each model, before it is given a real block.
+//! The small test that a device passes, once for each model and set of stages, before it is given
+//! a real block.
 
 use super::selftest::sample;
 use crate::cpu::CpuCoder;
-use crate::gpu::GpuCoder;
+use crate::gpu::{GpuCoder, LstmKernel, Staging};
 use crate::model::{Layout, Model, Plan, Primer};
 use crate::{Error, Isa, Result};
 
@@ -10,7 +11,20 @@ use crate::{Error, Isa, Result};
 pub(super) fn examine(gpu: &mut GpuCoder, model: &'static Model, primer: &Primer) -> Result<()> {
     let question = Question::new(model, primer)?;
     let Question { plan, content, payload } = &question;
-    let encoded = gpu.encode(&[(*plan, *primer, content)], &|_| {})?;
+    let encode = |gpu: &mut GpuCoder, kernel| {
+        gpu.force(kernel);
+        let encoded = gpu.encode(&[(*plan, *primer, content)], &|_| {});
+        gpu.force(None);
+        encoded
+    };
+    // A real batch may choose any of the LSTM's kernels, so each must answer.
+    let [first, others @ ..] = LstmKernel::ALL;
+    let encoded = encode(gpu, Some(first))?;
+    if Staging::lstm_among(primer.stages).is_some() {
+        for kernel in others {
+            question.mark(&encode(gpu, Some(kernel))?, content)?;
+        }
+    }
     let Some(payload) = payload else {
         return question.mark(&encoded, content);
     };

@@ -5,12 +5,13 @@ use std::io::{BufReader, Read, Seek};
 use super::budget::Load;
 use super::method::{Method, plan_from_header, prior_from_header};
 use super::priming::{Priming, PriorId};
+use super::stages::{StageId, Stages};
 use crate::format::FrameReader;
 use crate::{PlanKind, Prior, Result};
 
 /// A read that is after a header takes this much, and so little of the payload behind it.
 pub(super) const HEADER_READ_LEN: usize = 512;
-const MAX_LISTED_PRIORS: usize = 1024;
+const MAX_LISTED: usize = 1024;
 
 /// What an archive holds, over all its frames.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -30,7 +31,10 @@ pub struct ArchiveInfo {
     pub plans: Vec<PlanKind>,
     /// The priors of its blocks, likewise, up to the first 1,024.
     pub priors: Vec<PriorId>,
-    /// The least memory limit under which it decodes, in bytes, not counting a trained prior.
+    /// Their stages, likewise.
+    pub stages: Vec<StageId>,
+    /// The least memory limit under which it decodes, in bytes, not counting any prior, stage or
+    /// weights that have to be supplied.
     pub memory: u64,
 }
 
@@ -45,12 +49,19 @@ pub fn list(archive: impl Read + Seek) -> Result<ArchiveInfo> {
         if let Some(plan) = plan_from_header(&block)? {
             let prior = prior_from_header(&block, &plan);
             push_new(&mut archive.plans, plan.model.kind);
-            if archive.priors.len() < MAX_LISTED_PRIORS {
+            if archive.priors.len() < MAX_LISTED {
                 push_new(&mut archive.priors, prior);
             }
             let baked = (prior == PriorId::Baked).then(Prior::baked);
             let priming = baked.map(|it| Priming::from_header(it, &block.settings)).transpose()?;
-            method = Some(Method { plan, priming });
+            let stages = Stages::built_in(&block.settings.stages);
+            for stage in block.settings.stages.iter().flatten() {
+                if archive.stages.len() < MAX_LISTED {
+                    let id = StageId { name: stage.name().into(), weights: stage.weights };
+                    push_new(&mut archive.stages, id);
+                }
+            }
+            method = Some(Method { plan, priming, stages });
         }
         archive.memory = archive.memory.max(Load::new(method.as_ref(), block.len).least_memory());
         push_new(&mut archive.levels, block.level);

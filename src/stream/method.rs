@@ -3,8 +3,9 @@
 use super::budget::Load;
 use super::priming::{Priming, PriorId};
 use super::priors::Priors;
+use super::stages::Stages;
 use crate::coder::line_ends::swapped_len;
-use crate::format::{BlockInfo, Settings, UNCODED};
+use crate::format::{BlockInfo, Settings, StageNames, UNCODED};
 use crate::model::{Layout, Model, Plan};
 use crate::{Error, Overlap, PlanKind, Prior, Result};
 
@@ -33,17 +34,22 @@ pub struct Shape {
     pub prior: PriorId,
 }
 
-/// The plan and prior of one block.
+/// The plan, prior and stages of one block.
 #[derive(Clone)]
 pub(super) struct Method {
     /// Its length is less than the block's if line ends are swapped.
     pub plan: Plan,
     pub priming: Option<Priming>,
+    pub stages: Stages,
 }
 
 impl Method {
     /// Gives `None` for a block that needs no coder.
-    pub fn from_header(info: &BlockInfo, priors: &Priors) -> Result<Option<Method>> {
+    pub fn from_header(
+        info: &BlockInfo,
+        priors: &Priors,
+        stages: &Stages,
+    ) -> Result<Option<Method>> {
         let Some(plan) = plan_from_header(info)? else {
             return Ok(None);
         };
@@ -53,7 +59,7 @@ impl Method {
             PriorId::Trained(id) => Some(priors.named(id)?),
         };
         let priming = prior.map(|prior| Priming::from_header(prior, &info.settings)).transpose()?;
-        Ok(Some(Method { plan, priming }))
+        Ok(Some(Method { plan, priming, stages: stages.named(&info.settings.stages)? }))
     }
 
     pub fn shape(&self) -> Shape {
@@ -70,9 +76,6 @@ impl Method {
 /// The plan that a header describes, or `None` for a block that needs no coder.
 pub(super) fn plan_from_header(info: &BlockInfo) -> Result<Option<Plan>> {
     let settings = &info.settings;
-    if settings.stages.is_some() {
-        return Err(Error::Unsupported("a block needs stages".into()));
-    }
     if info.model == UNCODED {
         return Ok(None);
     }
@@ -108,6 +111,8 @@ pub(super) struct Recipe {
     pub kind: PlanKind,
     pub layout: Layout,
     pub priors: Priors,
+    pub stages: Stages,
+    pub stage_names: StageNames,
     pub block_len: usize,
     pub verify: bool,
 }
@@ -125,7 +130,11 @@ impl Recipe {
 
     pub fn method(&self, len: usize) -> Result<Method> {
         let (model, priming) = self.model(len);
-        Ok(Method { plan: Plan::new(model, self.layout, len)?, priming })
+        Ok(Method {
+            plan: Plan::new(model, self.layout, len)?,
+            priming,
+            stages: self.stages.clone(),
+        })
     }
 
     /// As [`method`](Recipe::method), with line ends swapped if most are CRLF.
@@ -140,7 +149,11 @@ impl Recipe {
 
     fn full_blocks_method(&self, len: usize) -> Result<Method> {
         let (model, priming) = self.model(self.block_len);
-        Ok(Method { plan: Plan::new(model, self.layout, len)?, priming })
+        Ok(Method {
+            plan: Plan::new(model, self.layout, len)?,
+            priming,
+            stages: self.stages.clone(),
+        })
     }
 
     pub fn load(&self, method: &Method, len: usize) -> Load {
@@ -166,6 +179,7 @@ impl Recipe {
                 Overlap::Bytes(bytes) => Some(bytes),
             },
             no_absorb: self.layout.no_absorb,
+            stages: self.stage_names,
             swapped_len: (method.plan.len < len).then_some(method.plan.len as u32),
             ..Settings::default()
         };

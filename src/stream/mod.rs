@@ -27,6 +27,7 @@ mod range;
 mod salvage;
 mod selftest;
 mod shared_gpu;
+mod stages;
 mod workers;
 
 pub use backends::{Backend, backends};
@@ -41,3 +42,4 @@ pub use priming::PriorId;
 pub use range::decompress_range;
 pub use salvage::{Gap, salvage};
 pub use selftest::{Check, selftest};
+pub use stages::StageId;

@@ -7,11 +7,12 @@ use super::machine;
 use super::method::{Recipe, Shape};
 use super::priors::{Choice, Priors};
 use super::shared_gpu::SharedGpu;
+use super::stages::{STAGED_LEVEL, Stages};
 use crate::cpu::CpuCoder;
 use crate::format::MAX_LEN;
 use crate::model::{Layout, MAX_BLOCK_LEN};
 use crate::{
-    CompressPhases, Error, Isa, Overlap, PlanKind, Prior, PriorUse, ProjectedPrior, Result,
+    CompressPhases, Error, Isa, Overlap, PlanKind, Prior, PriorUse, ProjectedPrior, Result, Stage,
 };
 
 /// More threads than this only exhaust the process's limits.
@@ -36,9 +37,9 @@ pub enum Device {
 
 /// How to compress or decompress.
 ///
-/// The level, the plan (kind, lanes, chunk, overlap, absorb and block size) and the prior decide an
-/// archive's bytes, and nothing else does. Decoding ignores them, except that it needs the trained
-/// prior that an archive names. Values are checked when the options are used.
+/// The level, the plan (kind, lanes, chunk, overlap, absorb and block size), the prior and the
+/// stages decide an archive's bytes, and nothing else does. Decoding ignores them, except that it needs
+/// any trained prior, weights or outside stage that an archive names. Values are checked when the options are used.
 ///
 /// ```
 /// let options = trex::Options::new().level(8).threads(4).verify(true);
@@ -51,6 +52,7 @@ pub struct Options {
     layout: Layout,
     block_size: Option<usize>,
     priors: Priors,
+    stages: Stages,
     threads: usize,
     memory_limit: Option<u64>,
     max_output: Option<u64>,
@@ -72,6 +74,7 @@ impl Options {
             layout: Layout::default(),
             block_size: None,
             priors: Priors::default(),
+            stages: Stages::default(),
             threads: 0,
             memory_limit: None,
             max_output: None,
@@ -85,7 +88,8 @@ impl Options {
         }
     }
 
-    /// From 1, the fastest, to 8, the smallest.
+    /// From 1, the fastest, to 8, the smallest that context mixing alone gives. Level 9 adds
+    /// [`Embeddings`](crate::Embeddings) and an [`Lstm`](crate::Lstm) to that, and is far slower.
     pub fn level(mut self, level: u8) -> Options {
         self.level = level;
         self
@@ -160,6 +164,16 @@ impl Options {
         find: impl Fn(u32) -> Option<Prior> + Send + Sync + 'static,
     ) -> Options {
         self.priors.find = Some(Arc::new(find));
+        self
+    }
+
+    /// Adds a stage to the level's model, in place of any with the same name. A block has up to four.
+    ///
+    /// Decoding takes its stages from the archive. It needs this only to be given a stage from
+    /// outside trex, or an [`Lstm`](crate::Lstm) with other weights than the baked ones. A GPU runs
+    /// only trex's own stages, and leaves blocks with others to the CPU.
+    pub fn stage(mut self, stage: impl Stage) -> Options {
+        self.stages.add(Arc::new(stage));
         self
     }
 
@@ -248,8 +262,8 @@ impl Options {
 
     pub(super) fn recipe(&self) -> Result<Recipe> {
         let invalid = |message: &str| Err(Error::InvalidOption(message.into()));
-        if !(1..=8).contains(&self.level) {
-            return invalid("levels are 1 to 8");
+        if !(1..=STAGED_LEVEL).contains(&self.level) {
+            return invalid("levels are 1 to 9");
         }
         let kind = match (self.plan, &self.gpu) {
             (Some(PlanKind::Narrow), Some(_)) => return invalid("a GPU codes only the wide plan"),
@@ -259,7 +273,14 @@ impl Options {
         };
         let (level, layout, verify, priors) =
             (self.level, self.layout, self.verify, self.priors.clone());
-        let mut recipe = Recipe { level, kind, layout, priors, block_len: 0, verify };
+        let (stages, stage_names) = self.stages.for_level(level)?;
+        if let (Some(Device::Cuda(_)), Some(name)) =
+            (self.gpu.as_ref().map(|gpu| gpu.device()), stages.first_custom())
+        {
+            return invalid(&format!("the stage {name:?} runs only on the CPU"));
+        }
+        let mut recipe =
+            Recipe { level, kind, layout, priors, stages, stage_names, block_len: 0, verify };
         recipe.block_len = self.block_size.unwrap_or_else(|| recipe.model(usize::MAX).0.block_len);
         if !(1..=MAX_BLOCK_LEN.min(MAX_LEN)).contains(&recipe.block_len) {
             return invalid("the block size must be from 1 byte to 1 GiB");
@@ -283,6 +304,7 @@ impl Options {
             },
             memory_limit: self.effective_memory_limit(),
             priors: self.priors.clone(),
+            stages: self.stages.clone(),
             gpu: self.gpu.clone(),
             hybrid: self.hybrid,
             phases: self.phases.clone(),
@@ -332,6 +354,7 @@ impl fmt::Debug for Options {
             .field("block_size", &self.block_size)
             .field("prior", &self.priors.choice)
             .field("prior_use", &self.priors.usage)
+            .field("stages", &self.stages.0.iter().map(|stage| stage.name()).collect::<Vec<_>>())
             .field("threads", &self.threads)
             .field("memory_limit", &self.memory_limit)
             .field("max_output", &self.max_output)
@@ -350,6 +373,7 @@ pub(super) struct Resources {
     pub threads: usize,
     pub memory_limit: u64,
     pub priors: Priors,
+    pub stages: Stages,
     pub gpu: Option<Arc<SharedGpu>>,
     pub hybrid: bool,
     pub phases: Option<PhasesFn>,

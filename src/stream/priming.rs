@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::stages::Stages;
 use crate::format::{Projection, Settings};
 use crate::model::{Model, Primer};
 use crate::prior::{BITS, CAPS};
@@ -97,12 +98,16 @@ impl Priming {
     }
 }
 
-/// What a job starts from: a projected prior, or nothing.
+/// What a job starts from.
 #[derive(Clone, Default)]
-pub(super) struct Start(pub Option<(ProjectedPrior, PriorUse)>);
+pub(super) struct Start {
+    pub prior: Option<(ProjectedPrior, PriorUse)>,
+    pub stages: Stages,
+}
 
 impl Start {
     pub fn primer(&self, model: &Model) -> Primer<'_> {
-        self.0.as_ref().map_or(Primer::NONE, |(projected, usage)| projected.primer(model, *usage))
+        let primer = self.prior.as_ref().map(|(projected, usage)| projected.primer(model, *usage));
+        Primer { stages: &self.stages.0, ..primer.unwrap_or(Primer::NONE) }
     }
 }

@@ -15,10 +15,9 @@ use super::job::{DecodeJob, Job};
 use super::method::Method;
 use super::options::Resources;
 use super::priming::Start;
-use super::priors::Priors;
 use super::workers::{Order, Workers, run_batch};
 use crate::format::{BlockInfo, Checksum};
-use crate::{CompressPhases, Error, PlanKind, Result};
+use crate::{CompressPhases, Error, Result};
 
 /// A stream starts no worker until it is longer than this.
 const TINY_STREAM: u64 = 32 << 10;
@@ -67,8 +66,9 @@ impl<J: Job> Queue<J> {
         self.resources.memory_limit
     }
 
-    pub fn priors(&self) -> &Priors {
-        &self.resources.priors
+    /// How a block was coded, or `None` if it needs no coder.
+    pub fn method(&self, info: &BlockInfo) -> Result<Option<Method>> {
+        Method::from_header(info, &self.resources.priors, &self.resources.stages)
     }
 
     /// Whether a result must be popped before another block is brought into memory.
@@ -96,8 +96,8 @@ impl<J: Job> Queue<J> {
             workers.join();
         }
         let resources = &self.resources;
-        let capacity = match (&resources.gpu, &load.plan) {
-            (Some(gpu), Some(plan)) if plan.model.kind == PlanKind::Wide => gpu.capacity(plan),
+        let capacity = match (&resources.gpu, &load.plan, load.staging) {
+            (Some(gpu), Some(plan), Some(staging)) => gpu.capacity(plan, staging),
             _ => None,
         };
         let Resources { threads, hybrid, memory_limit, .. } = *resources;
@@ -109,8 +109,9 @@ impl<J: Job> Queue<J> {
 
     /// What the job that has been admitted starts from. Its prior is projected if need be.
     pub fn start(&mut self, method: Option<&Method>) -> Result<Start> {
+        let stages = method.map(|method| method.stages.clone()).unwrap_or_default();
         let Some(priming) = method.and_then(|method| method.priming.as_ref()) else {
-            return Ok(Start::default());
+            return Ok(Start { prior: None, stages });
         };
         let earned = self.pushed_bytes.saturating_mul(TABLE_BYTES_PER_BYTE);
         if self.projected_bytes.saturating_sub(earned) > FREE_TABLE_BYTES {
@@ -125,7 +126,7 @@ impl<J: Job> Queue<J> {
             resources
                 .report(CompressPhases { host_preparation: began.elapsed(), ..Default::default() });
         }
-        Ok(Start(Some((table, priming.usage))))
+        Ok(Start { prior: Some((table, priming.usage)), stages })
     }
 
     /// Adds a job that has been admitted.

@@ -5,7 +5,6 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use super::budget::Load;
 use super::job::DecodeJob;
-use super::method::Method;
 use super::queue::Queue;
 use super::{Options, list};
 use crate::format::{FoundBlock, FoundFrame, Survey};
@@ -26,6 +25,8 @@ pub struct Gap {
     pub len: Option<u64>,
     /// The [`id`](crate::Prior::id) of the prior that was not supplied, if that is the only reason.
     pub needs_prior: Option<u32>,
+    /// Whether the only reason is a stage, or weights, that were not supplied. [`list`] names them.
+    pub needs_stage: bool,
 }
 
 /// Writes every block that passes its checksum at its place, with zeros for the rest.
@@ -44,11 +45,9 @@ pub fn salvage(
         archive.seek(SeekFrom::Start(origin))?;
         list(&mut archive)?;
     }
-    // Where a prior is all that is missing, a file of zeros would help nobody.
-    let lacks = survey.frames.iter().flat_map(|frame| &frame.blocks).map(|block| {
-        let error = Method::from_header(&block.info, queue.priors()).err();
-        error.filter(|error| matches!(error, Error::WrongPrior { .. }))
-    });
+    // Where a prior or a stage is all that is missing, a file of zeros would help nobody.
+    let blocks = survey.frames.iter().flat_map(|frame| &frame.blocks);
+    let lacks = blocks.map(|block| queue.method(&block.info).err().filter(is_lack));
     if let Some(error) = lacks.collect::<Option<Vec<_>>>().and_then(|mut errors| errors.pop()) {
         return Err(error);
     }
@@ -78,6 +77,11 @@ pub fn salvage(
     Ok(salvager.output.gaps)
 }
 
+/// Whether the user could supply what is missing.
+fn is_lack(error: &Error) -> bool {
+    matches!(error, Error::WrongPrior { .. } | Error::MissingStage(_) | Error::WrongWeights { .. })
+}
+
 struct Salvager<'a, R, W> {
     archive: R,
     origin: u64,
@@ -103,10 +107,10 @@ impl<R: Read + Seek, W: Write> Salvager<'_, R, W> {
             match self.enqueue(block, base) {
                 Err(Error::Corrupt(_)) => {}
                 Err(Error::Unsupported(_)) if frame.is_compact => {}
-                Err(Error::WrongPrior { needed, .. }) => {
+                Err(error) if is_lack(&error) => {
                     while self.write_oldest(base)? {}
                     self.output.fill_to(base + block.offset, None)?;
-                    self.output.fill_to(base + block.content_end(), Some(needed))?;
+                    self.output.fill_to(base + block.content_end(), Some(&error))?;
                 }
                 result => result?,
             }
@@ -130,7 +134,7 @@ impl<R: Read + Seek, W: Write> Salvager<'_, R, W> {
             return Ok(());
         }
         self.output.options.check_output(base + block.content_end())?;
-        let method = Method::from_header(&info, self.queue.priors())?;
+        let method = self.queue.method(&info)?;
         while !self.queue.admit(&Load::new(method.as_ref(), info.len))? {
             self.write_oldest(base)?;
         }
@@ -178,18 +182,28 @@ impl<W: Write> Patchwork<'_, W> {
         Ok(())
     }
 
-    fn fill_to(&mut self, end: u64, needs_prior: Option<u32>) -> Result<()> {
+    fn fill_to(&mut self, end: u64, lack: Option<&Error>) -> Result<()> {
+        let needs_prior = match lack {
+            Some(Error::WrongPrior { needed, .. }) => Some(*needed),
+            _ => None,
+        };
+        let needs_stage = lack.is_some() && needs_prior.is_none();
         if end > self.len {
             self.options.check_output(end)?;
             io::copy(&mut io::repeat(0).take(end - self.len), &mut self.inner)?;
-            self.gaps.push(Gap { offset: self.len, len: Some(end - self.len), needs_prior });
+            self.gaps.push(Gap {
+                offset: self.len,
+                len: Some(end - self.len),
+                needs_prior,
+                needs_stage,
+            });
             self.len = end;
         }
         Ok(())
     }
 
     fn note_unknown_gap(&mut self) {
-        let gap = Gap { offset: self.len, len: None, needs_prior: None };
+        let gap = Gap { offset: self.len, len: None, needs_prior: None, needs_stage: false };
         if self.gaps.last() != Some(&gap) {
             self.gaps.push(gap);
         }

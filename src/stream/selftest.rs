@@ -1,38 +1,91 @@
-//! Checks every back end of this machine against the scalar reference.
+//! Checks every back end of this machine: its coder, its matrix products and its LSTM.
+
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::backends::Unit;
 use super::{Backend, Options, compress, decompress_with};
+use crate::gemm::suite::{self, Settings};
+use crate::gpu::check_lstm;
 use crate::model::{MODELS, Model};
-use crate::{Isa, Overlap, PlanKind, Prior, PriorUse, Result};
+use crate::stage::lstm::suite::{CpuStepper, Outcome, check_int8};
+use crate::train::lstm::suite::check_float;
+use crate::{Embeddings, Isa, Lstm, Overlap, PlanKind, Prior, PriorUse, Result, gemm};
 
-/// How one back end fared.
+/// How one back end fared in a suite, or in one case of the LSTM's.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Check {
     /// Its [`Backend::name`].
     pub backend: String,
+    /// `coder`, `gemm` or `lstm`.
+    pub suite: &'static str,
+    /// What the case is, if there is only one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub case: Option<String>,
     /// How many cases it was given.
     pub cases: usize,
     /// One line for each case that it failed.
     pub failures: Vec<String>,
+    /// The errors and times that were measured, by name.
+    #[serde(flatten)]
+    pub figures: BTreeMap<&'static str, f64>,
 }
 
-/// Has each available one of `backends` compress and decompress built-in cases.
+/// Runs every suite on each available one of `backends`.
 ///
-/// A back end passes a case if it writes the reference's archive, and restores the input from it.
+/// A back end passes a case of the coder's if it writes the reference's archive, and restores the
+/// input from it. Its matrix products and its LSTM are held against exact arithmetic.
 pub fn selftest(backends: &[Backend]) -> Result<Vec<Check>> {
     let mut cases = Vec::new();
     for case in Case::all() {
         let options = case.apply(Options::new().isa(Isa::Scalar));
         cases.push((compress(&sample(case.len), &options)?, case));
     }
-    let present = backends.iter().filter(|backend| backend.available);
-    Ok(present.map(|backend| check(backend, &cases)).collect())
+    let mut checks = Vec::new();
+    for backend in backends.iter().filter(|backend| backend.available) {
+        checks.push(check(backend, &cases));
+        let (products, lstm) = match backend.unit {
+            Unit::Cpu(isa) => {
+                let int8 = check_int8("int8", &mut CpuStepper::new(isa));
+                (
+                    suite::check_cpu(isa, Settings::DEFAULT),
+                    Ok(int8.into_iter().chain(check_float(isa)).collect()),
+                )
+            }
+            Unit::Cuda(ordinal) => {
+                (gemm::check_cuda(ordinal, Settings::DEFAULT), check_lstm(ordinal))
+            }
+        };
+        // A device that has faulted may not open again, which must not hide the other results.
+        let unrun = |suite, error| Check::new(backend, suite, 1, vec![format!("{suite}: {error}")]);
+        checks.push(match products {
+            Ok(products) => Check::new(backend, "gemm", products.cases, products.failures),
+            Err(error) => unrun("gemm", error),
+        });
+        let lstm = lstm.unwrap_or_else(|error| {
+            checks.push(unrun("lstm", error));
+            Vec::new()
+        });
+        checks.extend(lstm.into_iter().map(|Outcome { case, figures, fault }| {
+            let failures = fault.iter().map(|fault| format!("LSTM, {case}: {fault}")).collect();
+            let check = Check::new(backend, "lstm", 1, failures);
+            Check { case: Some(case), figures: figures.into_iter().collect(), ..check }
+        }));
+    }
+    Ok(checks)
+}
+
+impl Check {
+    fn new(backend: &Backend, suite: &'static str, cases: usize, failures: Vec<String>) -> Check {
+        let backend = backend.name.clone();
+        Check { backend, suite, case: None, cases, failures, figures: BTreeMap::new() }
+    }
 }
 
 fn check(backend: &Backend, cases: &[(Vec<u8>, Case)]) -> Check {
-    let mut check = Check { backend: backend.name.clone(), cases: 0, failures: Vec::new() };
+    let mut check = Check::new(backend, "coder", 0, Vec::new());
     for (reference, case) in cases {
         if case.kind == PlanKind::Narrow && backend.options.has_gpu() {
             continue;
@@ -76,6 +129,9 @@ impl Case {
             if primed {
                 add("a prior that seeds", 901, |options| options.prior_use(PriorUse::Seed));
             }
+            add("both stages", 151, |options| {
+                options.lanes(4).stage(Embeddings::new()).stage(Lstm::baked())
+            });
             if kind == PlanKind::Narrow {
                 add("default layout", 12_001, |options| options);
                 add("four lanes", 6_003, |options| options.lanes(4));

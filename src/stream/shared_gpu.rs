@@ -7,7 +7,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::known_answer;
 use super::options::{Device, NoticeFn};
-use crate::gpu::{Capacity, GpuCoder, Sibling};
+use crate::gpu::{Capacity, GpuCoder, Sibling, Staging};
 use crate::model::{Model, Plan, Primer};
 use crate::{CompressPhases, Error, PriorUse, Result};
 
@@ -15,8 +15,9 @@ pub(super) struct SharedGpu {
     device: Device,
     state: Mutex<State>,
     changed: Condvar,
-    /// The ids of the models in which it has passed its test, and how each used its prior.
-    passed: Mutex<Vec<(u8, PriorUse)>>,
+    /// The ids of the models in which it has passed its test, each with its use of a prior and its
+    /// stages.
+    passed: Mutex<Vec<(u8, PriorUse, Option<Staging>)>>,
 }
 
 enum State {
@@ -71,8 +72,8 @@ impl SharedGpu {
     }
 
     /// How many blocks like this one it should have at once. `None` if the CPU has taken over.
-    pub fn capacity(&self, plan: &Plan) -> Option<Capacity> {
-        let capacity = self.borrow()?.coder().capacity(plan);
+    pub fn capacity(&self, plan: &Plan, staging: Staging) -> Option<Capacity> {
+        let capacity = self.borrow()?.coder().capacity(plan, staging);
         if let State::Open(coders) = &mut *lock(&self.state) {
             coders.most = capacity.streams;
             coders.idle.truncate(coders.most.saturating_sub(coders.lent));
@@ -94,9 +95,10 @@ impl SharedGpu {
         let coder = loan.coder();
         let examined = starts.into_iter().try_for_each(|(model, primer)| {
             let mut passed = lock(&self.passed);
-            if !passed.contains(&(model.id, primer.usage)) {
+            let subject = (model.id, primer.usage, Staging::of(primer.stages));
+            if !passed.contains(&subject) {
                 known_answer::examine(coder, model, primer)?;
-                passed.push((model.id, primer.usage));
+                passed.push(subject);
             }
             Ok(())
         });
@@ -190,7 +192,7 @@ mod tests {
         let encode = |coder: &mut GpuCoder| coder.encode(&[(plan, primer, &text)], &|_| ());
         let gpu = SharedGpu::new(Device::Cuda(0)).unwrap();
         gpu.open(None).unwrap();
-        assert_eq!(gpu.capacity(&plan).unwrap().streams, 2);
+        assert_eq!(gpu.capacity(&plan, Staging::NONE).unwrap().streams, 2);
 
         let [mut outer, mut inner] = [CompressPhases::default(); 2];
         let both = gpu.run([(model, &primer)], &mut outer, |first| {

@@ -6,6 +6,7 @@
 
 mod count;
 mod folds;
+pub(crate) mod lstm;
 mod mixer;
 mod prune;
 mod samples;
@@ -26,12 +27,14 @@ use crate::prior::weights::Weights;
 use crate::prior::{BITS, Contents, MAX_PRIOR_LEN, buckets_wanted};
 use crate::{Error, Isa, PlanKind, Prior, PriorUse, ProjectedPrior, Result};
 use folds::Folds;
+pub use lstm::{LstmTrainer, TrainedLstm};
 use mixer::Pupil;
 use samples::Samples;
 
 const DEFAULT_SIZE: usize = 3_000_000;
 const MIN_SIZE: usize = 1 << 10;
 const MIN_SAMPLES_LEN: usize = 1 << 10;
+const MAX_KEPT: usize = 32 << 20;
 const MAX_THREADS: usize = 256;
 const CAP: u32 = 255;
 /// The most that each family's rows get, in hundredths of the room. The text gets the rest.
@@ -83,7 +86,7 @@ impl Trainer {
     /// A trainer with no samples, for a prior of at most 3 MB, on every CPU core.
     pub fn new() -> Trainer {
         let progress = Box::new(|_| ());
-        Trainer { samples: Samples::default(), max_size: DEFAULT_SIZE, threads: 0, progress }
+        Trainer { samples: Samples::new(MAX_KEPT), max_size: DEFAULT_SIZE, threads: 0, progress }
     }
 
     /// The most that the prior's file may take, from 1 KiB to 64 MiB.

@@ -9,12 +9,11 @@ use crate::coder::line_ends;
 const PIECE_LEN: usize = 16 << 10;
 /// Pieces are kept or dropped this many at a time, so that those kept have their neighbours.
 const RUN: u64 = 4;
-const MAX_KEPT: usize = 32 << 20;
 /// What a piece takes beside its bytes, so that tiny ones are bounded too.
 const PIECE_COST: usize = 64;
 
-#[derive(Default)]
 pub(super) struct Samples {
+    max_kept: usize,
     /// Each with the number of its run.
     pieces: Vec<(u64, Vec<u8>)>,
     seen: u64,
@@ -24,6 +23,10 @@ pub(super) struct Samples {
 }
 
 impl Samples {
+    pub fn new(max_kept: usize) -> Samples {
+        Samples { max_kept, pieces: Vec::new(), seen: 0, thinning: 0, kept: 0 }
+    }
+
     pub fn read(&mut self, mut sample: impl Read) -> Result<()> {
         let mut buffer = Vec::with_capacity(PIECE_LEN);
         loop {
@@ -48,7 +51,7 @@ impl Samples {
         let piece = if has_crlf { line_ends::swap(piece)? } else { piece.to_vec() };
         self.kept += piece.len() + PIECE_COST;
         self.pieces.push((run, piece));
-        while self.kept > MAX_KEPT {
+        while self.kept > self.max_kept {
             self.thinning += 1;
             self.pieces.retain(|(run, _)| run.trailing_zeros() >= self.thinning);
             self.kept = self.pieces.iter().map(|(_, piece)| piece.len() + PIECE_COST).sum();
@@ -79,9 +82,11 @@ pub(super) fn parts(mut text: &[u8], len: usize) -> impl Iterator<Item = &[u8]> 
 mod tests {
     use super::*;
 
+    const MAX_KEPT: usize = 32 << 20;
+
     #[test]
     fn far_more_than_fits_is_thinned_evenly() {
-        let mut samples = Samples::default();
+        let mut samples = Samples::new(MAX_KEPT);
         for number in 0..10u8 {
             samples.read(std::io::repeat(b'0' + number).take(MAX_KEPT as u64 / 2)).unwrap();
         }

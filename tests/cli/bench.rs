@@ -172,7 +172,7 @@ fn bad_settings_are_refused_before_anything_is_measured() {
     let (dir, _) = Sandbox::with_text();
     let many = "--level 1,2,3,4,5,6,7,8 --chunk 1,2,3,4,5,6,7,8 --overlap 1,2,3,4 --lanes 1,2,3,4";
     for (args, words) in [
-        ("--level 5,9", "levels are 1 to 8"),
+        ("--level 5,10", "levels are 1 to 9"),
         ("--chunk 64,,128", "expected a size"),
         ("--chunk 64,0", "chunk 0: the chunk must be"),
         ("--plan wide,narrow --lanes 64", "narrow: this plan takes from 1 to 8 lanes"),

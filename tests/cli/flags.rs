@@ -83,8 +83,8 @@ fn a_bad_variable_is_named() {
 fn a_bad_flag_is_one_line_and_touches_nothing() {
     let (dir, _) = Sandbox::with_text();
     for (args, words) in [
-        ("-9 a", "levels are 1 to 8"),
-        ("-0 a", "levels are 1 to 8"),
+        ("-10 a", "levels are 1 to 9"),
+        ("-0 a", "levels are 1 to 9"),
         ("-19 a", "no level 19"),
         ("-f11k a", "no level 11"),
         ("--frobnicate a", "--frobnicate"),

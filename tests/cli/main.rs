@@ -18,6 +18,7 @@ mod parts;
 mod phases;
 mod priors;
 mod sandbox;
+mod stages;
 mod streams;
 mod train;
 #[cfg(unix)]

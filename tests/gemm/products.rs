@@ -58,9 +58,11 @@ pub fn float_bits_ignore_threads_layout_and_packing(cpu: Cpu) {
             Epilogue { bias: Some(&bias[..]), activation: Activation::Gelu, ..Epilogue::ADD };
         for epilogue in [Epilogue::ADD, fused] {
             let bits = |cpu: Cpu, route: usize| {
-                let (a, b) = (lefts[route & 1].batched(batches, m * k), rights[route >> 1 & 1]);
+                let (mut a, b) = (lefts[route & 1], rights[route >> 1 & 1]);
+                a.layout = a.layout.batched(batches, m * k);
                 let mut c = old.clone();
-                let out = MatrixMut::new(&mut c, m, n).batched(batches, m * n);
+                let layout = Layout::new(m, n).batched(batches, m * n);
+                let out = MatrixMut { data: &mut c, layout };
                 match route >> 2 {
                     0 => cpu.multiply(a, b, out, epilogue).unwrap(),
                     _ => cpu.multiply_packed(a, &cpu.pack(b).unwrap(), out, epilogue).unwrap(),
@@ -133,7 +135,8 @@ pub fn sizes_over_the_limits_are_refused() {
 pub fn packing_refuses_a_bad_matrix() {
     let (cpu, b) = (Cpu::new(Isa::Avx512), Matrix::new(&[0i8; 12], 2, 3));
     cpu.pack(b).unwrap();
-    for bad in [b.stride(2), b.stride(10), b.batched(2, 6), b.batched(0, 6)] {
+    let batched = |count| Matrix { layout: b.layout.batched(count, 6), ..b };
+    for bad in [b.stride(2), b.stride(10), batched(2), batched(0)] {
         assert!(matches!(cpu.pack(bad), Err(Error::InvalidOption(_))), "{:?}", bad.layout);
     }
 }

@@ -6,10 +6,13 @@
 use std::path::Path;
 use std::{env, fs};
 
-use trex::{Isa, Options, Overlap, PlanKind, Prior, PriorUse, project_device_prior};
+use trex::{
+    Embeddings, Isa, Lstm, Options, Overlap, PlanKind, Prior, PriorUse, project_device_prior,
+};
 
 use crate::common::{mixed, text};
 use crate::priors::train;
+use crate::weights::small_floats;
 
 /// The file of this name, which is made first if it is missing and goldens are being added.
 fn golden(name: &str, make: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
@@ -53,7 +56,19 @@ fn cases() -> Vec<(String, Options, usize)> {
         cases.push((format!("{name}-trained-crowded"), options.projected_prior(&crowded), 2_000));
     }
     cases.push(("wide-5-baked-lanes".into(), wide.clone().lanes(4), 4_000));
-    cases.push(("wide-5-baked-no-absorb".into(), wide.lanes(2).absorb(false), 3_000));
+    cases.push(("wide-5-baked-no-absorb".into(), wide.clone().lanes(2).absorb(false), 3_000));
+
+    // An archive depends on how floats are quantised, too.
+    let floats = Lstm::from_bytes(&golden("floats.safetensors", || small_floats(1))).unwrap();
+    let int8 = Lstm::from_bytes(&golden("int8.safetensors", || floats.as_bytes().into())).unwrap();
+    for (name, options, lanes) in [("narrow", Options::new(), 3), ("wide", wide, 70)] {
+        let plain = options.clone().no_prior().lanes(lanes);
+        cases.push((format!("{name}-9"), plain.clone().level(9), 1_500));
+        cases.push((format!("{name}-9-baked"), options.level(9), 300));
+        cases.push((format!("{name}-5-embed"), plain.clone().stage(Embeddings::new()), 3_000));
+        cases.push((format!("{name}-5-floats"), plain.clone().stage(floats.clone()), 2_000));
+        cases.push((format!("{name}-8-int8"), plain.level(8).stage(int8.clone()), 2_000));
+    }
     cases
 }
 

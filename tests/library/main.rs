@@ -19,4 +19,6 @@ mod priors;
 mod round_trip;
 mod salvage;
 mod seeking;
+mod stages;
 mod streaming;
+mod weights;

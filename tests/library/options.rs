@@ -28,7 +28,7 @@ fn has_cuda() -> bool {
 fn options_out_of_range_are_refused() {
     for options in [
         Options::new().level(0),
-        Options::new().level(9),
+        Options::new().level(10),
         Options::new().block_size(0),
         Options::new().block_size((1 << 30) + 1),
         Options::new().lanes(0),

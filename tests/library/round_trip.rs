@@ -32,7 +32,7 @@ fn every_short_length_round_trips() {
 fn every_level_shrinks_text_in_both_plans_and_is_recorded() {
     let content = text(6000, 1);
     for plan in PLANS {
-        for level in 1..=8 {
+        for level in 1..=9 {
             let options = Options::new().level(level).plan(plan).verify(true);
             let info = list(Cursor::new(round_trip(&content, &options))).unwrap();
             assert!(info.compressed < 4500);

@@ -9,6 +9,7 @@ use clap::{ArgAction, Parser};
 use trex::{Device, Overlap, PlanKind, PriorUse};
 
 use crate::prior::PriorName;
+use crate::stages::Stages;
 use crate::{bench, train, values};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,10 +55,10 @@ Commands:
   decompress  Restore FILE from each FILE.trex
   test        Decode and check archives, writing nothing
   list        Describe archives
-  train       Build a prior from samples; see trex train --help
+  train       Build a prior or LSTM weights from samples; see trex train --help
   bench       Measure size and speed over lists of settings; see trex bench --help
   devices     Show the back ends, and why any is missing
-  selftest    Check every back end against the reference coder";
+  selftest    Check every back end's coder, matrix products and LSTM";
 
 const VARIABLES: &str = "\
 Sizes take K, M or G, as in 64K or 2GiB.
@@ -86,7 +87,7 @@ pub struct Args {
     #[arg(short, long)]
     list: bool,
 
-    /// Also -1 to -8: from the fastest to the smallest [default: 5]
+    /// Also -1 to -9: from the fastest to the smallest [default: 5]
     #[arg(long, value_name = "N", overrides_with_all = ["fast", "best"])]
     level: Option<String>,
     /// Level 1
@@ -156,6 +157,9 @@ pub struct Args {
     /// predict from the prior's counts, or only seed new contexts with them [default: predict]
     #[arg(long, value_name = "USE", value_parser = values::prior_use)]
     pub prior_use: Option<PriorUse>,
+
+    #[command(flatten)]
+    pub stages: Stages,
 
     /// narrow, or wide as for a GPU
     #[arg(long, value_parser = values::plan, help_heading = "Plan")]

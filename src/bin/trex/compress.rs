@@ -11,13 +11,17 @@ use crate::args::Args;
 use crate::convert::{self, Conversion, READ_LEN};
 use crate::input::Input;
 use crate::output::Output;
+use crate::prior::PriorName;
 use crate::progress::Progress;
 use crate::walk::{self, EXTENSION, Wanted};
-use crate::{live, options};
+use crate::{live, needed, options};
 
 pub fn run(args: &Args) -> Result<()> {
-    if let Some(prior) = args.prior.as_ref().filter(|_| args.rm) {
-        prior.secure()?;
+    if let (true, Some(PriorName::File(path))) = (args.rm, &args.prior) {
+        needed::secure("--prior", path)?;
+    }
+    if let (true, Some(path)) = (args.rm, &args.stages.weights) {
+        needed::secure("--weights", path)?;
     }
     let compress = Compress {
         options: options::for_encoding(args)?,

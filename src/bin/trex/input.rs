@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use same_file::Handle;
 
 use crate::report::{self, escaped};
-use crate::{output, prior};
+use crate::{needed, output};
 
 /// Whether the path is `-`, which stands for standard input or output.
 pub fn is_standard(path: &Path) -> bool {
@@ -102,11 +102,11 @@ impl Input {
             return Ok(());
         };
         let reason = if !fs::symlink_metadata(path)?.is_file() {
-            "it is not a regular file"
-        } else if prior::is_in_use(path) {
-            "it is the prior"
+            "it is not a regular file".into()
+        } else if let Some(role) = needed::role(path) {
+            format!("it is {role}")
         } else if !self.is_same_file(&Handle::from_path(path)?) || self.has_changed()? {
-            "it changed while being read"
+            "it changed while being read".into()
         } else {
             return fs::remove_file(path).context("cannot remove it");
         };

@@ -12,7 +12,7 @@ use crate::input::Input;
 use crate::walk::{self, Wanted};
 use crate::{report, values};
 
-const HEADINGS: [&str; 10] = [
+const HEADINGS: [&str; 11] = [
     "compressed",
     "uncompressed",
     "ratio",
@@ -21,6 +21,7 @@ const HEADINGS: [&str; 10] = [
     "level",
     "plan",
     "prior",
+    "stages",
     "memory",
     "file",
 ];
@@ -39,8 +40,8 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn row(cells: [String; 10]) -> String {
-    let widths = [12, 13, 7, 6, 6, 5, 6, 8, 10, 0];
+fn row(cells: [String; 11]) -> String {
+    let widths = [12, 13, 7, 6, 6, 5, 6, 8, 10, 10, 0];
     let cells = std::iter::zip(cells, widths).map(|(cell, width)| format!("{cell:>width$}"));
     cells.collect::<Vec<_>>().join("  ")
 }
@@ -59,9 +60,14 @@ fn text_line(input: &Input, info: &ArchiveInfo) -> String {
         },
         plan(info).into(),
         priors(info),
+        if info.stages.is_empty() { "none".into() } else { stages(info).join(",") },
         memory(info),
         input.name.clone(),
     ])
+}
+
+fn stages(info: &ArchiveInfo) -> Vec<String> {
+    info.stages.iter().map(ToString::to_string).collect()
 }
 
 fn json_line(input: &Input, info: &ArchiveInfo) -> String {
@@ -75,6 +81,7 @@ fn json_line(input: &Input, info: &ArchiveInfo) -> String {
         "level": info.levels.first().filter(|_| info.levels.len() == 1),
         "plan": plan(info),
         "prior": priors(info),
+        "stages": stages(info),
         "memory": info.memory,
     });
     report::json_line(&line)

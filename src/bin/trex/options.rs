@@ -80,6 +80,7 @@ fn shared(args: &Args) -> Result<Options> {
 
 pub fn for_decoding(args: &Args) -> Result<Options> {
     let options = set(shared(args)?, args.max_output, Options::max_output);
+    let options = args.stages.for_decoding(options)?;
     // A missing device is then one error, and not one for each file.
     options.check()?;
     Ok(options.on_missing_prior(prior::search))
@@ -93,6 +94,7 @@ pub fn for_encoding(args: &Args) -> Result<Options> {
     let Args { plan, lanes, chunk, overlap, block_size, no_absorb, prior_use, .. } = *args;
     let coding = Coding { level, plan, lanes, chunk, overlap, block_size, no_absorb, prior_use };
     let options = coding.apply(shared(args)?, &args.machine)?.verify(args.verifies());
+    let options = args.stages.for_encoding(options, coding.level()?)?;
     options.check()?;
     Ok(options)
 }

@@ -8,13 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 use same_file::Handle;
 
 use crate::input::stream_as_file;
-use crate::prior;
+use crate::needed;
 use crate::report::{self, escaped};
 use crate::sources::Sources;
 use crate::staged::{Staged, cannot_sync, copy_metadata};
 
 const SAME_FILE: &str = "the output is the input itself; choose another output";
-const IS_PRIOR: &str = "the output is the prior that is in use; choose another output";
 
 pub struct Output {
     pub name: String,
@@ -28,7 +27,7 @@ impl Output {
     pub fn stdout(sources: &impl Sources) -> Result<Output> {
         if let Ok(stdout) = Handle::stdout() {
             ensure!(!sources.include(&stdout), SAME_FILE);
-            ensure!(!prior::is_file_in_use(&stdout), IS_PRIOR);
+            refuse_if_needed(needed::role_of_file(&stdout))?;
         }
         let file = stream_as_file(io::stdout())?;
         Ok(Output::new("standard output".into(), file, None))
@@ -68,7 +67,7 @@ impl Output {
         match fs::symlink_metadata(path) {
             Ok(found) if found.is_file() || found.is_symlink() => {
                 ensure!(!is_file_of(path, sources), SAME_FILE);
-                ensure!(!prior::is_in_use(path), IS_PRIOR);
+                refuse_if_needed(needed::role(path))?;
                 ensure!(force, "{name} already exists; use -f to overwrite it");
             }
             Ok(_) => bail!("{name} exists and is not a regular file; use -o or -c"),
@@ -123,7 +122,7 @@ impl Output {
             return Ok(());
         };
         // Decoding may have found its prior there since the output was opened.
-        ensure!(!prior::is_in_use(&staged.path), IS_PRIOR);
+        refuse_if_needed(needed::role(&staged.path))?;
         let name = self.name;
         if let Some(Err(error)) = source.map(|source| copy_metadata(source, &self.file)) {
             report::notice(format!("{name}: cannot set its mode or time: {error}"));
@@ -145,6 +144,10 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         self.file.flush()
     }
+}
+
+fn refuse_if_needed(role: Option<&str>) -> Result<()> {
+    role.map_or(Ok(()), |role| bail!("the output is {role} that is in use; choose another output"))
 }
 
 fn is_file_of(path: &Path, sources: &impl Sources) -> bool {

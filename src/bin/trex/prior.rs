@@ -1,24 +1,19 @@
-//! Prior files: reading the one that `--prior` names, searching `TREX_PRIOR_PATH`, and knowing
-//! which are in use, since an archive is lost with its prior.
+//! Prior files: reading the one that `--prior` names, and searching `TREX_PRIOR_PATH`.
 
 use std::collections::HashMap;
 use std::env;
 use std::ffi::OsString;
 use std::fmt;
 use std::fs::{self, File};
-use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
-use anyhow::{Context, Result, bail};
-use same_file::Handle;
+use anyhow::{Context, Result};
 use trex::{Options, Prior};
 
+use crate::needed;
 use crate::report::{self, escaped};
-use crate::staged::cannot_sync;
-
-static IN_USE: Mutex<Vec<Handle>> = Mutex::new(Vec::new());
 
 /// The value of `--prior`.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -71,26 +66,6 @@ impl PriorName {
             }
         })
     }
-
-    /// Makes sure that the prior will outlast the sources of its archives, even in a power cut.
-    pub fn secure(&self) -> Result<()> {
-        let PriorName::File(path) = self else {
-            return Ok(());
-        };
-        fs::metadata(path).with_context(|| format!("--prior {self}"))?;
-        let Some(path) = path.canonicalize().ok().filter(|path| path.is_file()) else {
-            bail!("--prior {self} is not a file, and archives need it; save it before using --rm");
-        };
-        // Other systems can neither open a folder nor sync a file that is open for reading.
-        for part in path.ancestors().take(if cfg!(unix) { 2 } else { 0 }) {
-            match File::open(part).and_then(|file| file.sync_all()) {
-                Err(error) if cannot_sync(&error) => {}
-                Err(error) if matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem) => {}
-                result => result.with_context(|| format!("--prior {self}: cannot sync it"))?,
-            }
-        }
-        Ok(())
-    }
 }
 
 impl Choice {
@@ -103,34 +78,15 @@ impl Choice {
     }
 }
 
-/// Whether `path` leads to a prior that this process has read.
-pub fn is_in_use(path: &Path) -> bool {
-    let has_any = !lock(&IN_USE).is_empty();
-    // Taking a handle opens the file, which for a pipe would wait.
-    has_any && path.is_file() && Handle::from_path(path).is_ok_and(|file| is_file_in_use(&file))
-}
-
-pub fn is_file_in_use(file: &Handle) -> bool {
-    lock(&IN_USE).contains(file)
-}
-
 fn read(path: &Path) -> Result<Prior> {
-    let file = File::open(path)?;
-    let prior = Prior::read(&file)?;
-    if file.metadata()?.is_file() {
-        let handle = Handle::from_file(file)?;
-        if !is_file_in_use(&handle) {
-            lock(&IN_USE).push(handle);
-        }
-    }
-    Ok(prior)
+    needed::read(path, "the prior", |file| Prior::read(file))
 }
 
 /// The first sound prior with this id in the folders of `TREX_PRIOR_PATH`.
 pub fn search(id: u32) -> Option<Prior> {
     static CANDIDATES: LazyLock<Mutex<HashMap<u32, Vec<PathBuf>>>> =
         LazyLock::new(|| Mutex::new(candidates()));
-    let mut candidates = lock(&CANDIDATES);
+    let mut candidates = CANDIDATES.lock().unwrap_or_else(PoisonError::into_inner);
     let paths = candidates.get_mut(&id)?;
     while let Some(path) = paths.first() {
         match read(path) {
@@ -164,8 +120,4 @@ fn claimed_id(path: &Path) -> io::Result<u32> {
     file.seek(SeekFrom::End(-4))?;
     file.read_exact(&mut id)?;
     Ok(u32::from_le_bytes(id))
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -52,7 +52,9 @@ impl Conversion for Salvage {
             let offset = gap.offset;
             let cause =
                 gap.needs_prior.map(|id| format!("; they need prior {id:08x}, from --prior"));
-            let cause = cause.unwrap_or_default();
+            let stage =
+                gap.needs_stage.then(|| "; they need a stage or weights: see trex list".into());
+            let cause = cause.or(stage).unwrap_or_default();
             report::failure(&match gap.len {
                 Some(len) => {
                     anyhow!("{name}: lost bytes {offset}..{}, now zeros{cause}", offset + len)

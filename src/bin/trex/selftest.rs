@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::{Result, anyhow};
-use trex::{Device, Options};
+use trex::{Check, Device, Options};
 
 use crate::args::Args;
 use crate::report;
@@ -19,18 +19,25 @@ pub fn run(args: &Args) -> Result<()> {
         None => {}
     }
     let mut stdout = io::stdout().lock();
-    for check in trex::selftest(&backends)? {
-        let (name, cases) = (&check.backend, check.cases);
+    let checks = trex::selftest(&backends)?;
+    for suite in
+        checks.chunk_by(|one, next| (&one.backend, one.suite) == (&next.backend, next.suite))
+    {
+        let Check { backend, suite: name, .. } = &suite[0];
+        let failures: Vec<_> = suite.iter().flat_map(|check| &check.failures).collect();
         if args.json {
-            let mut line = serde_json::to_value(&check)?;
-            line["passed"] = check.failures.is_empty().into();
-            writeln!(stdout, "{line}")?;
+            for check in suite {
+                let mut line = serde_json::to_value(check)?;
+                line["passed"] = check.failures.is_empty().into();
+                writeln!(stdout, "{line}")?;
+            }
         } else {
-            let passed = cases - check.failures.len();
-            writeln!(stdout, "{name:8}{passed} of {cases} cases passed")?;
+            let cases: usize = suite.iter().map(|check| check.cases).sum();
+            let passed = cases - failures.len();
+            writeln!(stdout, "{backend:8}{name:7}{passed} of {cases} cases passed")?;
         }
-        for failure in &check.failures {
-            report::failure(&anyhow!("{name}: {failure}"));
+        for failure in failures {
+            report::failure(&anyhow!("{backend}: {failure}"));
         }
     }
     Ok(())

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use trex::{Device, Overlap, PlanKind, PriorUse};
 
 pub fn level(text: &str) -> Result<u8> {
-    let level = text.parse().ok().filter(|level| (1..=8).contains(level));
-    level.context("levels are 1 to 8")
+    let level = text.parse().ok().filter(|level| (1..=9).contains(level));
+    level.context("levels are 1 to 9")
 }
 
 pub fn count<T: FromStr>(text: &str) -> Result<T> {

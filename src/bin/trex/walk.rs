@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use crate::args::Args;
 use crate::input::{self, Input};
-use crate::prior;
+use crate::needed;
 use crate::report::{self, escaped};
 
 pub const EXTENSION: &str = "trex";
@@ -67,17 +67,18 @@ fn walk(folder: &Path, wanted: Wanted, paths: &mut Vec<PathBuf>) {
                 continue;
             }
         };
-        let reason = match (wanted, is_archive_name(entry.path())) {
-            _ if entry.file_type().is_symlink() => "it is a symbolic link",
-            _ if !entry.file_type().is_file() => "it is not a regular file",
-            (Wanted::Originals, true) => "it is already compressed",
-            (Wanted::Originals, _) if prior::is_in_use(entry.path()) => "it is the prior",
-            (Wanted::Archives, false) => continue,
+        let role = matches!(wanted, Wanted::Originals).then(|| needed::role(entry.path()));
+        let reason = match (wanted, is_archive_name(entry.path()), role.flatten()) {
+            _ if entry.file_type().is_symlink() => "a symbolic link",
+            _ if !entry.file_type().is_file() => "not a regular file",
+            (Wanted::Originals, true, _) => "already compressed",
+            (.., Some(role)) => role,
+            (Wanted::Archives, false, _) => continue,
             _ => {
                 paths.push(entry.into_path());
                 continue;
             }
         };
-        report::notice(format!("{}: skipped, as {reason}", escaped(entry.path())));
+        report::notice(format!("{}: skipped, as it is {reason}", escaped(entry.path())));
     }
 }

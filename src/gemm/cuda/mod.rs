@@ -32,6 +32,7 @@ pub(crate) struct Cuda {
 
 impl Cuda {
     /// One ordinal may be opened many times. Each has its own stream and its own arrays.
+    #[cfg(test)]
     pub fn open(ordinal: usize) -> Result<Cuda> {
         Cuda::with_ptx(ordinal, Ptx::SHIPPED)
     }

@@ -2,6 +2,7 @@
 
 use crate::model::matches::MISS_LIMIT;
 use crate::model::{MAX_INPUTS, Model};
+use crate::stage::embed;
 
 pub const WARP: usize = 32;
 /// Threads in a thread block. The coding kernels also run with fewer warps.
@@ -19,6 +20,19 @@ pub const LONG_MATCH: usize = 256;
 /// The fixed buckets start with one for each nibble that a match may predict. These two follow.
 pub const SILENT_BUCKET: usize = 16;
 pub const BIAS_BUCKET: usize = 17;
+
+/// As [`RESIDENT_THREAD_BLOCKS`], for the kernels that code with stages. They spill at 4.
+pub const RESIDENT_STAGED_THREAD_BLOCKS: usize = 3;
+/// The blend has a place for this many weights at each node.
+pub const BLEND_INPUTS: usize = 4;
+/// How many weights of a row of the LSTM's output layer one warp teaches.
+pub const HEAD_PIECE: usize = 4 * WARP;
+/// A warp steps this many units of the LSTM, in this many lanes.
+pub const TILE_UNITS: usize = 8;
+pub const TILE_LANES: usize = 32;
+/// The longest rows of weights that the resident kernel has room for. With the sigmoid they take
+/// 32 KiB, so that two thread blocks share a multiprocessor at compute capability 7.5.
+pub const RESIDENT_DEPTH: usize = 768;
 
 /// How many threads code a lane: one for each input, made up to a quarter or a half of a warp.
 pub fn crew(model: &Model) -> usize {
@@ -121,6 +135,84 @@ shared_structs! {
     struct Gather {
         spans: u64,
         destinations: u64,
+    }
+
+    /// The argument of the kernels that code one byte of each lane with stages, or teach them.
+    struct Step {
+        launch: Launch,
+        /// A [`StagedBlock`] for each row of the grid.
+        blocks: u64,
+        /// 0 without the embeddings.
+        first_nodes: u64,
+        first_head: u64,
+        head_biases: u64,
+        /// What the output layer reads of the batch's first lane. Lanes are `units` bytes apart.
+        features: u64,
+        units: u32,
+        /// 0 without the LSTM.
+        features_len: u32,
+        dither: i32,
+        /// How many thread blocks of a row teach the embeddings.
+        embed_columns: u32,
+    }
+
+    /// Where the arrays of a block's stages are.
+    struct StagedBlock {
+        /// By lane, choice, node and input.
+        blend_weights: u64,
+        /// A [`Lesson`] for each lane.
+        lessons: u64,
+        embed_table: u64,
+        embed_nodes: u64,
+        head: u64,
+        embed_bits: u32,
+        /// How many lanes the batch has before this block's.
+        first_lane: u32,
+    }
+
+    /// What a lane's latest byte teaches the stages. Errors go by bit, highest first.
+    struct Lesson {
+        /// Of the contexts' vectors, and what to add to each of them.
+        sum: i32[embed::WIDTH],
+        change: i32[embed::WIDTH],
+        embed_errors: i32[8],
+        head_errors: i32[8],
+        slots: u32[embed::CONTEXTS.len()],
+        byte: u32,
+    }
+
+    /// The argument of the kernels of the LSTM's recurrence.
+    struct Recur {
+        weights: u64,
+        multipliers: u64,
+        /// A set for each byte, which are the first layer's, and then one for each later layer.
+        offsets: u64,
+        sigmoid: u64,
+        /// A [`LaneText`] for each lane of the batch.
+        texts: u64,
+        /// By slot, lane and unit. Those before the byte at an offset are in slot `offset % slots`.
+        outputs: u64,
+        /// By lane and unit.
+        cells: u64,
+        /// The word of the barrier across the grid.
+        arrivals: u64,
+        slots: u32,
+        lanes: u32,
+        hidden: u32,
+        layers: u32,
+        /// The offsets of the bytes to feed. They are fewer than the slots.
+        from: u32,
+        to: u32,
+        /// Which of their beats a launch of the tiled kernel takes.
+        beat: u32,
+        padding: u32,
+    }
+
+    /// A lane's part of its block's text.
+    struct LaneText {
+        address: u64,
+        len: u32,
+        padding: u32,
     }
 
     /// The model's scalar rules as tables. A row's evidence tables follow them.

@@ -10,7 +10,9 @@ use crate::model::context::*;
 use crate::model::matches::*;
 use crate::model::mixer::*;
 use crate::model::node::*;
-use crate::model::{MAX_INPUTS, MAX_MATCHES, MODELS, Model};
+use crate::model::{MAX_INPUTS, MAX_MATCHES, MODELS, Model, blend};
+use crate::stage::lstm::{cell, head, network, shape};
+use crate::stage::{self, embed, tree};
 
 /// A declaration of each named constant, as a C++ type.
 macro_rules! constants {
@@ -45,7 +47,53 @@ fn header() -> String {
         text += &row(model);
         each_row += &format!(" MACRO({})", model.id);
     }
-    text + &each_row + "\n"
+    text + &each_row + "\n" + &of_blend() + &of_embeddings() + &of_lstm()
+}
+
+fn of_blend() -> String {
+    use blend::{FIRST_WEIGHTS, LOGIT_LIMIT, SELECTOR};
+    use {stage::TEACHERS as STAGE_TEACHERS, tree::NODES as TREE_NODES};
+    const FIRST_MIXER_WEIGHT: i16 = FIRST_WEIGHTS.0;
+    const FIRST_STAGE_WEIGHT: i16 = FIRST_WEIGHTS.1;
+    const BLEND_CHOICES: usize = SELECTOR.choices(&MODELS[0]);
+    assert!(MODELS.iter().all(|model| SELECTOR.choices(model) == BLEND_CHOICES));
+    format!("\nconstexpr Selector BLEND_SELECTOR = Selector::{SELECTOR:?};\n")
+        + &constants!(i32: LOGIT_LIMIT, FIRST_MIXER_WEIGHT, FIRST_STAGE_WEIGHT)
+        + &constants!(u32: BLEND_CHOICES, BLEND_INPUTS, STAGE_TEACHERS, TREE_NODES, HEAD_PIECE)
+        + &constants!(u32: RESIDENT_STAGED_THREAD_BLOCKS)
+}
+
+/// Its contexts are written as a row, so that a lane's history hashes them as it does the model's.
+fn of_embeddings() -> String {
+    use embed::*;
+    let inputs = CONTEXTS.iter().enumerate().map(|(salt, &context)| {
+        format!("{}, 0, 0, 0, {salt}, true, false", source_and_mask(context))
+    });
+    let count = CONTEXTS.len();
+    "\nnamespace embed {\n".to_owned()
+        + &constants!(u32: WIDTH, ENTRY_SHIFT, NODE_SHIFT, DOT_SHIFT)
+        + &constants!(u32: ENTRY_RATE_SHIFT, NODE_RATE_SHIFT)
+        + &constants!(i32: SUM_LIMIT, NODE_LIMIT)
+        + "\nstruct Contexts {\n"
+        + &format!("    static constexpr u32 CONTEXTS = {count}, INPUTS = {count};\n")
+        + &list("Input", "input", inputs.collect())
+        + "};\n}\n"
+}
+
+fn of_lstm() -> String {
+    use cell::{CELL_LIMIT, MULTIPLIER_BITS, SUM_LIMIT, UNIT};
+    use head::{OWN_ERROR_BITS, RATE};
+    use network::{OUTPUT_SHIFT, UNIT_GROUP};
+    use shape::GATES;
+    const LAST_RATE: u32 = RATE.0;
+    const EXTRA_RATE: u32 = RATE.1;
+    const RATE_HALF_LIFE: u32 = RATE.2;
+    "\nnamespace lstm {\n".to_owned()
+        + &constants!(u32: GATES, UNIT_GROUP, TILE_UNITS, TILE_LANES, RESIDENT_DEPTH)
+        + &constants!(u32: MULTIPLIER_BITS, OUTPUT_SHIFT, OWN_ERROR_BITS)
+        + &constants!(u32: LAST_RATE, EXTRA_RATE, RATE_HALF_LIFE)
+        + &constants!(i32: SUM_LIMIT, CELL_LIMIT, UNIT)
+        + "}\n"
 }
 
 fn row(model: &Model) -> String {
@@ -91,24 +139,30 @@ fn list(item_type: &str, name: &str, mut items: Vec<String>) -> String {
     text + &format!("        return {{{last}}};\n    }}\n")
 }
 
+/// The first two fields of a context's `Input`.
+fn source_and_mask(context: Context) -> String {
+    let (source, mask) = match context {
+        Context::Order(order) => ("Bytes", low_bytes(order)),
+        Context::Sparse(mask) => ("Bytes", mask),
+        Context::Folded => ("Folded", 0),
+        Context::Shape(order) => ("Shape", (1 << (2 * order)) - 1),
+        Context::Word => ("Word", 0),
+        Context::Stem => ("Stem", 0),
+        Context::WordPair => ("WordPair", 0),
+        Context::Field => ("Field", 0),
+        Context::Predicted(order) => ("Predicted", low_bytes(order)),
+    };
+    format!("Source::{source}, {mask:#X}")
+}
+
 /// The fields of an `Input` of `kernels/row.cuh`, for each input.
 fn inputs(model: &Model) -> Vec<String> {
     let rules = rules(model);
     let (learned_evidence, fixed_evidence) = (rules.len(), rules.len() + 1);
     let context = |input: usize, evidence: usize, shared: bool| {
-        let (source, mask) = match model.context(input) {
-            Context::Order(order) => ("Bytes", low_bytes(order)),
-            Context::Sparse(mask) => ("Bytes", mask),
-            Context::Folded => ("Folded", 0),
-            Context::Shape(order) => ("Shape", (1 << (2 * order)) - 1),
-            Context::Word => ("Word", 0),
-            Context::Stem => ("Stem", 0),
-            Context::WordPair => ("WordPair", 0),
-            Context::Field => ("Field", 0),
-            Context::Predicted(order) => ("Predicted", low_bytes(order)),
-        };
+        let source = source_and_mask(model.context(input));
         let (salt, held) = (model.salt(input), model.is_held(input));
-        format!("Source::{source}, {mask:#X}, 0, {evidence}, 0, {salt}, {shared}, {held}")
+        format!("{source}, 0, {evidence}, 0, {salt}, {shared}, {held}")
     };
     let adaptive = model.adaptive.iter().enumerate().map(|(input, (_, rule))| {
         context(input, rules.iter().position(|known| known == rule).unwrap(), false)

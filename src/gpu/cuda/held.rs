@@ -1,4 +1,5 @@
-//! What a model starts from, kept on the device between calls: its prior and its first weights.
+//! What a model starts from, kept on the device between calls: its prior, its first weights and
+//! any network.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -6,14 +7,21 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::abi::Block;
 use super::layout::Arena;
 use super::lookups::first_weights;
-use crate::Result;
+use super::network::HeldNetwork;
 use crate::device::cuda::{Buffer, Device};
 use crate::model::matches::Home;
 use crate::model::{HELD_MATCHES, Model, Primer, PriorUse};
+use crate::{Lstm, Result};
 
-/// The latest of each model, by its id. The coders of one device share it.
+/// The coders of one device share it.
 #[derive(Clone, Default)]
-pub struct Shelf(Arc<Mutex<HashMap<u8, Arc<Held>>>>);
+pub struct Shelf {
+    /// The latest of each model, by its id.
+    models: Arc<Mutex<HashMap<u8, Arc<Held>>>>,
+    network: Arc<Mutex<Option<HashedNetwork>>>,
+}
+
+type HashedNetwork = (u64, Arc<HeldNetwork>);
 
 /// One allocation that no kernel writes to.
 pub struct Held {
@@ -28,7 +36,7 @@ pub struct Held {
 impl Shelf {
     /// Uploads `primer` unless it is there already. Also gives how many bytes that sent.
     pub fn get(&self, device: &Device, model: &Model, primer: &Primer) -> Result<(Arc<Held>, u64)> {
-        let mut shelf = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shelf = self.models.lock().unwrap_or_else(PoisonError::into_inner);
         // Another prior is freed here, before this one needs the room.
         let kept = shelf.remove(&model.id).filter(|held| held.identity == primer.identity());
         let (held, sent) = match kept {
@@ -40,6 +48,22 @@ impl Shelf {
             }
         };
         shelf.insert(model.id, held.clone());
+        Ok((held, sent))
+    }
+
+    /// As [`get`](Shelf::get), for a network. Only the latest stays.
+    pub fn network(&self, device: &Device, lstm: &Lstm) -> Result<(Arc<HeldNetwork>, u64)> {
+        let mut shelf = self.network.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = shelf.take().filter(|(hash, _)| *hash == lstm.hash());
+        let (held, sent) = match kept {
+            Some((_, held)) => (held, 0),
+            None => {
+                let held = HeldNetwork::upload(device, lstm.network())?;
+                let sent = held.bytes();
+                (Arc::new(held), sent)
+            }
+        };
+        *shelf = Some((lstm.hash(), held.clone()));
         Ok((held, sent))
     }
 }

@@ -2,6 +2,8 @@
 
 use super::abi::{Block, LANE_STATE_BYTES, Span, WARP, WEIGHTS_PER_CHOICE, crew};
 use super::lookups::choices;
+use super::stages::StageLayout;
+use crate::gpu::Staging;
 use crate::model::matches::Home;
 use crate::model::node::Bucket;
 use crate::model::{MAX_INPUTS, Plan};
@@ -57,6 +59,7 @@ pub struct Layout {
     pub destinations: u64,
     /// The lanes' bucket tables are this many bytes, at the start of the tables.
     pub lane_tables_len: u64,
+    pub stages: Option<StageLayout>,
     pub arenas: Arenas,
 }
 
@@ -73,7 +76,12 @@ pub fn worst_stream_words(plan: &Plan) -> usize {
 
 impl Layout {
     /// Lays out blocks whose streams have `stream_words`, one for each of the [`padded_lanes`].
-    pub fn new(plans: &[Plan], stream_words: &[usize], mut arenas: Arenas) -> Layout {
+    pub fn new(
+        plans: &[Plan],
+        staging: Staging,
+        stream_words: &[usize],
+        mut arenas: Arenas,
+    ) -> Layout {
         let lane_tables: Vec<_> = plans
             .iter()
             .map(|plan| arenas.tables.take(plan.lanes, size_of::<Bucket>() << plan.table_bits))
@@ -99,8 +107,10 @@ impl Layout {
             next_span += (padded_lanes(plan) * size_of::<Span>()) as u64;
             block
         });
+        let blocks: Vec<_> = blocks.collect();
         Layout {
-            blocks: blocks.collect(),
+            stages: StageLayout::new(plans, &blocks, staging, &mut arenas),
+            blocks,
             blocks_address: arenas.work.take(plans.len(), size_of::<Block>()),
             destinations: arenas.work.take(spans.len(), size_of::<u64>()),
             spans,

@@ -6,7 +6,11 @@ mod header;
 mod held;
 mod layout;
 mod lookups;
+mod network;
+mod recurrence;
 mod scratch;
+mod stages;
+mod suite;
 #[cfg(test)]
 mod tests;
 mod waves;
@@ -15,16 +19,21 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::iter::{repeat_n, zip};
 use std::sync::Arc;
 
-use super::Capacity;
+use super::{Capacity, LstmKernel, Staging};
 use crate::coder::phases::Stopwatch;
 use crate::coder::{Progress, payload};
 use crate::device::cuda::{self, Device, Grid, Kernel, Module};
 use crate::model::{Model, Plan, Primer};
 use crate::{CompressPhases, Error, Result};
-use abi::{GATHER_WORDS, Gather, RESIDENT_THREAD_BLOCKS, THREADS, crew};
+use abi::{
+    GATHER_WORDS, Gather, RESIDENT_STAGED_THREAD_BLOCKS, RESIDENT_THREAD_BLOCKS, THREADS, crew,
+};
 use held::{Held, Shelf};
 use layout::{Arena, Arenas, Layout, padded_lanes, worst_stream_words};
+use network::HeldNetwork;
 use scratch::Scratch;
+use stages::StageKernels;
+pub(crate) use suite::check_lstm;
 use waves::{Batch, Direction, RowKernels, coder_threads, run_together};
 
 const PTX: &str = include_str!("../../../kernels/wide.ptx");
@@ -41,12 +50,21 @@ pub(crate) struct GpuCoder {
     gather: Kernel,
     /// By model id, from a row's first use.
     rows: HashMap<u8, RowKernels>,
+    /// From the first block that has stages.
+    stages: Option<StageKernels>,
+    forced: Option<LstmKernel>,
     shelf: Shelf,
     tables: Scratch,
     state: Scratch,
     work: Scratch,
     gathered: Scratch,
     watch: Stopwatch,
+}
+
+/// What a batch reads and does not own. It must outlive the batch's launches.
+pub(crate) struct Holdings {
+    start: Arc<Held>,
+    network: Option<Arc<HeldNetwork>>,
 }
 
 /// What opens a second coder that holds the same priors as the first.
@@ -78,6 +96,8 @@ impl GpuCoder {
                 module,
                 gather,
                 rows,
+                stages: None,
+                forced: None,
                 shelf,
                 tables,
                 state,
@@ -105,13 +125,23 @@ impl GpuCoder {
         self.watch.take()
     }
 
+    /// Steps LSTMs with this kernel wherever it can run, or with `None` lets each batch choose.
+    pub fn force(&mut self, kernel: Option<LstmKernel>) {
+        self.forced = kernel;
+    }
+
     /// How many blocks like this one the device should have at once.
-    pub fn capacity(&self, plan: &Plan) -> Capacity {
-        let resident = self.device.multiprocessors as usize * RESIDENT_THREAD_BLOCKS * THREADS;
+    pub fn capacity(&self, plan: &Plan, staging: Staging) -> Capacity {
+        let each = if staging == Staging::NONE {
+            RESIDENT_THREAD_BLOCKS
+        } else {
+            RESIDENT_STAGED_THREAD_BLOCKS
+        };
+        let resident = self.device.multiprocessors as usize * each * THREADS;
         let threads = coder_threads(plan.model, plan.lanes);
         let to_fill = resident / (plan.lanes * crew(plan.model)).next_multiple_of(threads);
         let Arenas { tables, state, work } =
-            Layout::new(&[*plan], &worst_streams(&[*plan]), Arenas::default()).arenas;
+            Layout::new(&[*plan], staging, &worst_streams(&[*plan]), Arenas::default()).arenas;
         let per_block = tables.used() + state.used() + work.used() + plan.len as u64;
         let held = self.tables.len() + self.state.len() + self.work.len() + self.gathered.len();
         // A device that cannot answer will fail again, where that can be reported.
@@ -122,15 +152,23 @@ impl GpuCoder {
         Capacity { batch: batch as usize, streams: streams as usize }
     }
 
-    /// Puts what a model starts from on the device, where it stays until another prior is used.
-    pub fn hold(&mut self, model: &Model, primer: &Primer) -> Result<Arc<Held>> {
+    /// Puts what a model starts from on the device, where it stays until another prior or
+    /// network is used.
+    pub fn hold(&mut self, model: &Model, primer: &Primer) -> Result<Holdings> {
         self.watch.restart();
-        let (held, sent) = self.shelf.get(&self.device, model, primer)?;
+        let (start, sent) = self.shelf.get(&self.device, model, primer)?;
         if model.primed {
             self.watch.phases.prior_bytes += sent;
             self.watch.lap(|phases| &mut phases.prior_upload);
         }
-        Ok(held)
+        let mut network = None;
+        if let Some(lstm) = Staging::lstm_among(primer.stages) {
+            let (held, sent) = self.shelf.network(&self.device, lstm)?;
+            network = Some(held);
+            self.watch.phases.prior_bytes += sent;
+            self.watch.lap(|phases| &mut phases.prior_upload);
+        }
+        Ok(Holdings { start, network })
     }
 
     /// As `CpuCoder::encode`, for several wide blocks at once.
@@ -140,12 +178,11 @@ impl GpuCoder {
         progress: Progress,
     ) -> Result<Vec<Option<Vec<u8>>>> {
         let mut payloads = Vec::new();
-        let groups = blocks.chunk_by(|one, next| {
-            run_together(&one.0, &next.0) && one.1.identity() == next.1.identity()
-        });
+        let groups =
+            blocks.chunk_by(|one, next| share_a_batch((&one.0, &one.1), (&next.0, &next.1)));
         for batch in groups.flat_map(|group| group.chunks(MAX_BATCH_LEN)) {
             let plans: Vec<_> = batch.iter().map(|(plan, ..)| *plan).collect();
-            let (layout, _held) = self.prepare(&plans, &batch[0].1, &worst_streams(&plans))?;
+            let (layout, held) = self.prepare(&plans, &batch[0].1, &worst_streams(&plans))?;
             let mut address = layout.blocks[0].text;
             for texts in batch.chunk_by(|one, next| are_small(&one.0, &next.0)) {
                 if let [(.., text)] = texts {
@@ -159,7 +196,7 @@ impl GpuCoder {
                 address += texts.iter().map(|(plan, ..)| plan.len as u64).sum::<u64>();
             }
             self.watch.lap(|phases| &mut phases.input_upload);
-            self.run(&plans, &layout, Direction::Encode, progress)?;
+            self.run(&plans, &layout, &held, Direction::Encode, progress)?;
             payloads.extend(self.collect_payloads(&plans, layout)?);
             self.watch.lap(|phases| &mut phases.download);
         }
@@ -172,9 +209,8 @@ impl GpuCoder {
         blocks: &mut [(Plan, Primer, &[u8], &mut [u8])],
         progress: Progress,
     ) -> Result<()> {
-        let groups = blocks.chunk_by_mut(|one, next| {
-            run_together(&one.0, &next.0) && one.1.identity() == next.1.identity()
-        });
+        let groups =
+            blocks.chunk_by_mut(|one, next| share_a_batch((&one.0, &one.1), (&next.0, &next.1)));
         for batch in groups.flat_map(|group| group.chunks_mut(MAX_BATCH_LEN)) {
             let plans: Vec<_> = batch.iter().map(|(plan, ..)| *plan).collect();
             let mut streams = Vec::new();
@@ -183,12 +219,12 @@ impl GpuCoder {
                 streams.extend(repeat_n(&[][..], padded_lanes(plan) - plan.lanes));
             }
             let lens: Vec<_> = streams.iter().map(|stream| stream.len().div_ceil(4)).collect();
-            let (layout, _held) = self.prepare(&plans, &batch[0].1, &lens)?;
+            let (layout, held) = self.prepare(&plans, &batch[0].1, &lens)?;
             let words = to_words(&streams, &lens)?;
             self.watch.lap(|phases| &mut phases.host_preparation);
             self.work.upload(layout.spans[0].address, &words)?;
             self.watch.lap(|phases| &mut phases.input_upload);
-            self.run(&plans, &layout, Direction::Decode, progress)?;
+            self.run(&plans, &layout, &held, Direction::Decode, progress)?;
             let mut address = layout.blocks[0].text;
             for texts in batch.chunk_by_mut(|one, next| are_small(&one.0, &next.0)) {
                 let len = texts.iter().map(|(plan, ..)| plan.len).sum();
@@ -207,16 +243,18 @@ impl GpuCoder {
         Ok(())
     }
 
-    /// Lays a batch out and clears its memory. It reads what is held, so that must outlive it.
+    /// Lays a batch out and clears its memory.
     fn prepare(
         &mut self,
         plans: &[Plan],
         primer: &Primer,
         stream_words: &[usize],
-    ) -> Result<(Layout, Arc<Held>)> {
+    ) -> Result<(Layout, Holdings)> {
         let model = plans[0].model;
+        let staging = Staging::of(primer.stages)
+            .ok_or_else(|| Error::Device("a stage has no kernels".into()))?;
         let held = self.hold(model, primer)?;
-        let needs = Layout::new(plans, stream_words, Arenas::default()).arenas;
+        let needs = Layout::new(plans, staging, stream_words, Arenas::default()).arenas;
         self.watch.lap(|phases| &mut phases.host_preparation);
         let arenas = Arenas {
             tables: Arena::at(self.tables.reserve(&self.device, needs.tables.used())?),
@@ -228,11 +266,12 @@ impl GpuCoder {
         self.device.synchronize()?;
         self.watch.lap(|phases| &mut phases.allocation);
 
-        let mut layout = Layout::new(plans, stream_words, arenas);
-        layout.blocks.iter_mut().for_each(|block| held.lend(model, primer, block));
+        let mut layout = Layout::new(plans, staging, stream_words, arenas);
+        layout.blocks.iter_mut().for_each(|block| held.start.lend(model, primer, block));
         self.watch.lap(|phases| &mut phases.host_preparation);
         self.work.upload(layout.blocks_address, &layout.blocks)?;
         self.work.upload(layout.spans_address, &layout.spans)?;
+        layout.stages.iter().try_for_each(|stages| stages.upload(&self.work))?;
         self.watch.lap(|phases| &mut phases.input_upload);
         Ok((layout, held))
     }
@@ -241,6 +280,7 @@ impl GpuCoder {
         &mut self,
         plans: &[Plan],
         layout: &Layout,
+        held: &Holdings,
         direction: Direction,
         progress: Progress,
     ) -> Result<()> {
@@ -249,7 +289,18 @@ impl GpuCoder {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => entry.insert(RowKernels::load(device, &self.module, model)?),
         };
-        Batch { device, kernels, plans, layout, tables: &self.tables }.run(direction, progress)?;
+        let mut lockstep = None;
+        if let Some(stages) = &layout.stages {
+            let loaded = match &mut self.stages {
+                Some(loaded) => loaded,
+                empty => empty.insert(StageKernels::load(device)?),
+            };
+            let network = held.network.as_deref();
+            lockstep =
+                Some(loaded.start(device, plans, stages, network, direction, self.forced)?);
+        }
+        Batch { device, kernels, plans, layout, tables: &self.tables, lockstep }
+            .run(direction, progress)?;
         self.watch.lap(|phases| &mut phases.kernel);
         Ok(())
     }
@@ -290,6 +341,11 @@ impl GpuCoder {
         });
         payloads.collect()
     }
+}
+
+fn share_a_batch(one: (&Plan, &Primer), other: (&Plan, &Primer)) -> bool {
+    let start = |primer: &Primer| (primer.identity(), Staging::of(primer.stages));
+    run_together(one.0, other.0) && start(one.1) == start(other.1)
 }
 
 /// The room that each lane of these blocks needs to encode, in words.

@@ -2,6 +2,7 @@
 
 #[path = "../../../tests/common/mod.rs"]
 mod common;
+mod staged;
 
 use std::iter::zip;
 use std::sync::LazyLock;
@@ -9,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use common::{mixed, noise, text};
 
-use super::{Capacity, GpuCoder};
+use super::{Capacity, GpuCoder, Staging};
 use crate::cpu::CpuCoder;
 use crate::device::standin_support::{StandIn, is_child};
 use crate::model::mixer::TEACHERS;
@@ -57,27 +58,28 @@ fn run(len: usize, byte: u8) -> Vec<u8> {
 /// Requires the reference's payloads from one call, and the inputs back from another. Gives how
 /// many of the blocks shrank, since only those can be compared byte for byte.
 fn agree(gpu: &mut GpuCoder, cases: &[Case]) -> usize {
-    let blocks: Vec<_> =
-        cases.iter().map(|(plan, input)| (*plan, primer(plan), &input[..])).collect();
+    let blocks = cases.iter().map(|(plan, input)| (*plan, primer(plan), &input[..]));
+    agree_on_blocks(gpu, &blocks.collect::<Vec<_>>())
+}
+
+fn agree_on_blocks(gpu: &mut GpuCoder, blocks: &[(Plan, Primer, &[u8])]) -> usize {
     let reported = AtomicU64::new(0);
-    let payloads = gpu.encode(&blocks, &|bytes| _ = reported.fetch_add(bytes, Relaxed)).unwrap();
-    assert_eq!(reported.into_inner(), cases.iter().map(|(plan, _)| plan.len as u64).sum::<u64>());
-    assert_eq!(payloads.len(), cases.len());
+    let payloads = gpu.encode(blocks, &|bytes| _ = reported.fetch_add(bytes, Relaxed)).unwrap();
+    assert_eq!(reported.into_inner(), blocks.iter().map(|(plan, ..)| plan.len as u64).sum::<u64>());
+    assert_eq!(payloads.len(), blocks.len());
 
     let mut coded = Vec::new();
-    for ((plan, input), payload) in zip(cases, &payloads) {
-        assert!(
-            *payload == reference().encode(plan, &primer(plan), input, &|_| ()).unwrap(),
-            "{plan:?}"
-        );
-        coded.extend(payload.as_ref().map(|payload| (plan, input, payload, vec![0; plan.len])));
+    for (block @ (plan, primer, input), payload) in zip(blocks, &payloads) {
+        let expected = reference().encode(plan, primer, input, &|_| ()).unwrap();
+        assert!(*payload == expected, "{plan:?} with {:?}", Staging::of(primer.stages));
+        coded.extend(payload.as_ref().map(|payload| (block, payload, vec![0; plan.len])));
     }
     let blocks = coded
         .iter_mut()
-        .map(|(plan, _, payload, out)| (**plan, primer(plan), &payload[..], &mut out[..]));
+        .map(|((plan, primer, _), payload, out)| (*plan, *primer, &payload[..], &mut out[..]));
     gpu.decode(&mut blocks.collect::<Vec<_>>(), &|_| ()).unwrap();
-    for (plan, input, _, output) in &coded {
-        assert!(output == *input, "{plan:?}");
+    for ((plan, _, input), _, output) in &coded {
+        assert!(output == input, "{plan:?}");
     }
     coded.len()
 }
@@ -272,7 +274,8 @@ fn a_batch_fills_the_multiprocessors_but_fits_in_memory() {
     }
     let mut gpu = GpuCoder::open(0).unwrap();
     let model = wide_models().next().unwrap();
-    let capacity = |layout, len| gpu.capacity(&Plan::new(model, layout, len).unwrap());
+    let capacity =
+        |layout, len| gpu.capacity(&Plan::new(model, layout, len).unwrap(), Staging::NONE);
     assert_eq!(capacity(Layout::default(), 64 << 20), Capacity { batch: 1, streams: 1 });
     let fitting = capacity(lanes(2), 200);
     assert!(fitting.streams == 2 && fitting.batch >= 2, "{fitting:?}");

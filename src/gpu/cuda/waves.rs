@@ -6,6 +6,7 @@ use super::abi::{Launch, THREADS, WARP, crew};
 use super::layout::Layout;
 use super::lookups::{self, choices};
 use super::scratch::Scratch;
+use super::stages::Lockstep;
 use crate::coder::Progress;
 use crate::device::cuda::{Buffer, Device, Grid, Kernel, Module};
 use crate::model::{Model, Plan, Wave};
@@ -18,7 +19,7 @@ const LONE_SLICE_LEN: usize = 4 << 10;
 /// The host waits for the device this often, so that progress tells of work done and not queued.
 const SLICES_PER_REPORT: usize = 16;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
     Encode,
     Decode,
@@ -91,6 +92,8 @@ pub struct Batch<'a> {
     pub plans: &'a [Plan],
     pub layout: &'a Layout,
     pub tables: &'a Scratch,
+    /// What codes in the place of the row's own coder, if the blocks have stages.
+    pub lockstep: Option<Lockstep<'a>>,
 }
 
 impl Batch<'_> {
@@ -139,7 +142,10 @@ impl Batch<'_> {
                 }
             }
             for slice in slices(launch, wave.start..wave.end) {
-                self.launch(coder, [coders, threads], &slice)?;
+                match &self.lockstep {
+                    Some(lockstep) => lockstep.code([coders, threads], &slice)?,
+                    None => self.launch(coder, [coders, threads], &slice)?,
+                }
                 queued.push(self.plans.iter().map(|plan| coded_by(&slice, plan)).sum::<u64>());
                 if queued.len() == SLICES_PER_REPORT || slice.to as usize == longest.lane_len {
                     self.device.synchronize()?;

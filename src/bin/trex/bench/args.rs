@@ -47,7 +47,7 @@ pub struct Args {
     #[arg(long)]
     pub no_absorb: bool,
 
-    /// Levels, from 1 to 8. Also as in -1 -5 -8
+    /// Levels, from 1 to 9. Also as in -1 -5 -8
     #[arg(long, value_name = "N", value_parser = values::level)]
     #[arg(value_delimiter = ',', help_heading = LISTS)]
     pub level: Vec<u8>,

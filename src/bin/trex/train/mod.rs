@@ -1,12 +1,14 @@
 //! `trex train`.
 
+mod lstm;
+
 use std::fs;
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::{ArgAction, Parser};
-use trex::{Trained, Trainer};
+use trex::{LstmTrainer, Trained, Trainer};
 
 use crate::input::{self, Input};
 use crate::options::{self, set};
@@ -15,7 +17,7 @@ use crate::progress::Progress;
 use crate::walk::{self, Wanted};
 use crate::{report, values};
 
-/// Builds a prior from samples of the data that it will be used on
+/// Builds a prior, or LSTM weights, from samples of the data that they will be used on
 #[derive(Parser)]
 #[command(name = "trex train", override_usage = "trex train [OPTIONS] [FILE]... -o OUT")]
 #[command(args_override_self = true)]
@@ -23,12 +25,22 @@ pub struct Args {
     /// Each file, and each file under a folder, is a sample. With none, or -, standard input
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Write the prior to this file
+    /// Write the prior or the weights to this file
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     /// The most that the prior's file may take, from 1K to 64M [default: 3000000]
     #[arg(long, value_name = "SIZE", value_parser = values::size::<usize>)]
+    #[arg(conflicts_with = "lstm")]
     max_size: Option<usize>,
+    /// Train weights for --weights, and not a prior
+    #[arg(long)]
+    lstm: bool,
+    /// With --lstm: how much text to learn from in all [default: the samples, four times]
+    #[arg(long, value_name = "SIZE", value_parser = values::size::<u64>)]
+    bytes: Option<u64>,
+    /// With --lstm: save the run here after every megabyte, and go on from what is here
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
     /// How many threads train; 0 is all [default: 0]
     #[arg(short = 'T', long, value_name = "N", value_parser = values::count::<usize>)]
     threads: Option<usize>,
@@ -45,37 +57,69 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     report::set_quiet(args.quiet > 0);
-    let path = args.output.as_ref().context("name the prior's file with -o")?;
-    let trainer = set(Trainer::new(), args.max_size, Trainer::max_size);
-    let mut trainer = set(trainer, options::threads(args.threads)?, Trainer::threads);
+    let path = args.output.as_ref().context("name the file to write with -o")?;
+    ensure!(
+        args.lstm || (args.bytes.is_none() && args.checkpoint.is_none()),
+        "--bytes and --checkpoint go with --lstm"
+    );
+    let threads = options::threads(args.threads)?;
+    let mut trainer = set(Trainer::new(), args.max_size, Trainer::max_size);
     // This checks the settings, whose errors would otherwise carry the first sample's name.
     trainer.add(io::empty())?;
 
-    let samples = walk::expand(&args.files, true, Wanted::All);
-    // A prior that lacks a folder's samples is not the one that was asked for.
+    let mut samples = walk::expand(&args.files, true, Wanted::All);
+    // What lacks a folder's samples is not what was asked for.
     if report::has_failed() {
         return Ok(());
     }
+    if let Some(checkpoint) = &args.checkpoint {
+        ensure!(!is_same_place(checkpoint, path), "--checkpoint and -o must be different files");
+        samples.retain(|sample| !is_same_place(checkpoint, sample));
+    }
     let len = total_len(&samples)?;
-    let mut output = match input::is_standard(path) {
-        true => Output::stdout(&samples)?,
-        false => Output::named(path, &samples, args.force)?,
+    let open = || match input::is_standard(path) {
+        true => Output::stdout(&samples),
+        false => Output::named(path, &samples, args.force),
     };
+    let mut output = open()?;
+    let what = if args.lstm { "weights are" } else { "a prior is" };
     ensure!(
         args.force || !output.is_terminal(),
-        "a prior is not written to a terminal; name a file with -o, or use -f"
+        "{what} not written to a terminal; name a file with -o, or use -f"
     );
 
-    read_samples(&mut trainer, &samples, len, args.force)?;
-    let trained = {
+    let summary = if args.lstm {
+        // Only one temporary file is removed on a signal, and for now that is the checkpoint's.
+        let kept = Some(output).filter(|output| !output.is_new_file());
+        let trainer = set(LstmTrainer::new(), args.bytes, LstmTrainer::bytes);
+        let mut trainer = set(trainer, threads, LstmTrainer::threads);
+        if let Some(checkpoint) = &args.checkpoint {
+            trainer = lstm::with_checkpoint(trainer, checkpoint, &samples)?;
+        }
+        read_samples(|sample| trainer.add(sample), &samples, len, args.force)?;
         let progress = Progress::of_steps("training", 100);
-        trainer.on_progress(progress.placer()).finish()?
+        let trained = trainer.on_progress(progress.placer()).finish()?;
+        output = kept.map_or_else(open, Ok)?;
+        output.write_all(trained.lstm.as_bytes())?;
+        lstm::summary(&trained)
+    } else {
+        let mut trainer = set(trainer, threads, Trainer::threads);
+        read_samples(|sample| trainer.add(sample), &samples, len, args.force)?;
+        let progress = Progress::of_steps("training", 100);
+        let trained = trainer.on_progress(progress.placer()).finish()?;
+        output.write_all(trained.prior.as_bytes())?;
+        summary(&trained)
     };
-    output.write_all(trained.prior.as_bytes())?;
     let name = output.name.clone();
     output.commit(None, false)?;
-    report::notice(format!("{name}: {}", summary(&trained)));
+    report::notice(format!("{name}: {summary}"));
     Ok(())
+}
+
+/// Whether two paths give one name in one folder. Neither file has to exist.
+fn is_same_place(one: &Path, other: &Path) -> bool {
+    let folder = |path: &Path| std::path::absolute(path).ok()?.parent()?.canonicalize().ok();
+    one.file_name() == other.file_name() && folder(one) == folder(other)
 }
 
 /// `None` if a sample is not a regular file. A missing one is found here, before hours of reading.
@@ -90,7 +134,7 @@ fn total_len(samples: &[PathBuf]) -> Result<Option<u64>> {
 }
 
 fn read_samples(
-    trainer: &mut Trainer,
+    mut add_sample: impl FnMut(Counted) -> trex::Result<()>,
     samples: &[PathBuf],
     len: Option<u64>,
     force: bool,
@@ -101,7 +145,7 @@ fn read_samples(
         let mut add = || -> Result<()> {
             let input = Input::open(path)?;
             input.refuse_terminal_for("a sample", force)?;
-            Ok(trainer.add(Counted { input, advance: &advance })?)
+            Ok(add_sample(Counted { input, advance: &advance })?)
         };
         add().with_context(|| input::name(path))?;
     }

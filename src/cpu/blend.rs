@@ -1,0 +1,91 @@
+//! Stages in the vector loop: showing them bytes, asking for their logits, and blending those in.
+
+use super::mix::Coded;
+use super::nibble::{self, PATHS};
+use super::state::Lane;
+use super::text::SharedText;
+use super::turn::Turn;
+use super::vector::Vector;
+use crate::CodedByte;
+use crate::coder::range::Stream;
+use crate::model::blend;
+use crate::model::mixer::{PerNode, Situation};
+use crate::model::node::step;
+use crate::model::stage::{Ensemble, MAX_STAGES, SURE_BYTES_SHOWN};
+
+/// What passes between a lane and the stages.
+#[derive(Default)]
+pub(super) struct Staging {
+    /// The blend's inputs for the next nibble.
+    inputs: [PerNode; 1 + MAX_STAGES],
+    /// How many of the lane's bytes the stages have seen, or skipped.
+    shown: u32,
+    /// The blend's errors on the first byte that they have not.
+    errors: [i16; 8],
+}
+
+pub(super) enum Stages<'a, 'e> {
+    /// A narrow team's. They catch up with a lane when it needs them.
+    Own(&'a mut Ensemble<'e>),
+    /// A wide block's. They are advanced between slices.
+    Shared(&'a Ensemble<'e>),
+}
+
+/// The first byte of a lane that the stages have not seen.
+pub(super) fn take_byte<S>(text: SharedText, lane: &mut Lane<S>) -> CodedByte {
+    // SAFETY: this is the lane's own past.
+    let [byte] = unsafe { text.read(lane.base + lane.staging.shown as usize) };
+    lane.staging.shown += 1;
+    CodedByte { byte, errors: std::mem::take(&mut lane.staging.errors) }
+}
+
+impl Stages<'_, '_> {
+    /// Gets the logits for a lane's next nibble.
+    #[inline(never)]
+    pub fn consult<S>(&mut self, text: SharedText, lane: &mut Lane<S>) {
+        let ensemble = match self {
+            Stages::Own(ensemble) => {
+                while lane.staging.shown < lane.offset {
+                    ensemble.advance(lane.number as usize, &[take_byte(text, lane)]);
+                    let first_shown = lane.offset.saturating_sub(SURE_BYTES_SHOWN);
+                    lane.staging.shown = lane.staging.shown.max(first_shown);
+                }
+                &**ensemble
+            }
+            Stages::Shared(ensemble) => ensemble,
+        };
+        let logits = ensemble.predict(lane.number as usize, lane.high_nibble);
+        lane.staging.inputs[1..].iter_mut().zip(logits).for_each(|(input, it)| *input = it);
+    }
+}
+
+impl<S: Stream, const ROW: usize> Turn<'_, '_, S, ROW> {
+    /// Codes one nibble from the mixer's `sums` and the stages' logits, and teaches the blend.
+    #[inline(always)]
+    pub fn blend<V: Vector>(&mut self, now: &Situation, sums: V, known: usize) -> Coded<V> {
+        let (stages, staging) = (self.block.primer.stages.len(), &mut self.lane.staging);
+        staging.inputs[0] = PerNode(sums.get::<[i16; 16]>().map(blend::first_input));
+        let weights = blend::choose(self.team.blend, stages, now);
+        let mut blended = V::splat(0);
+        for (input, weight) in staging.inputs.iter().zip(&*weights) {
+            blended = blended.add_saturating(V::load(input).scale(V::load(weight)));
+        }
+        let chances = nibble::squash(blended);
+        let (nibble, share) = nibble::code(&mut self.lane.stream, chances, known);
+        let halved = chances.shift_right::<1>();
+        if share < Self::MODEL.skip_share {
+            let path = &PATHS[nibble];
+            let errors = V::load(&path.targets).sub(halved.and(V::load(&path.nodes)));
+            let steps = errors.scale(V::splat(blend::rate(Self::MODEL, self.team.rate)));
+            for (input, weight) in staging.inputs.iter().zip(weights) {
+                *weight = V::load(weight).add_saturating(V::load(input).scale(steps)).get();
+            }
+            let errors = errors.get::<[i16; 16]>();
+            let kept = &mut staging.errors[if now.high_nibble.is_some() { 4 } else { 0 }..][..4];
+            for (depth, error) in kept.iter_mut().enumerate() {
+                *error = errors[step(nibble, depth).0];
+            }
+        }
+        Coded { nibble, share, chances: halved.add(nibble::squash(sums).shift_right::<1>()) }
+    }
+}

@@ -1,0 +1,77 @@
+//! The output layer, which adapts to the block. Every back end follows its arithmetic to the bit.
+
+use super::network::{Network, OUTPUT_SHIFT};
+use crate::CodedByte;
+use crate::stage::tree::path;
+use crate::stage::{own_error, rounded, to_logit};
+
+/// The rate ends at the first of these. It starts higher by the second, and has lost half of that
+/// after as many lessons as the third.
+pub(crate) const RATE: (u32, u32, u32) = (3000, 24_000, 20_000);
+/// The layer follows the blend's error, and its own by one part in two to this power. Without that
+/// part it runs away wherever the blend has stopped listening to it.
+pub(crate) const OWN_ERROR_BITS: u32 = 3;
+
+pub(crate) struct Head<'a> {
+    /// A row for each node.
+    weights: Vec<i16>,
+    biases: &'a [i16],
+    features: usize,
+}
+
+/// What a lane's byte teaches: a row, and how far to move it along the lane's features.
+pub(super) type Lesson = [(usize, i32); 8];
+
+/// The rate at a step in which `teachers` lanes teach.
+pub(crate) fn rate(step: usize, teachers: usize) -> i32 {
+    let (last, extra, half_life) = RATE;
+    let lessons = step as u64 * teachers as u64;
+    (last + (u64::from(extra * half_life) / (u64::from(half_life) + lessons)) as u32) as i32
+}
+
+/// What a step adds before it drops 15 bits. Most changes are below one, and would round to nothing.
+pub(crate) fn dither(step: usize) -> i32 {
+    ((step as u32).wrapping_mul(0x9E37_79B9) >> 17) as i32
+}
+
+impl Head<'_> {
+    pub fn new(network: &Network) -> Head<'_> {
+        let features = network.shape.features();
+        Head { weights: network.output.clone(), biases: &network.output_biases, features }
+    }
+
+    /// `outputs` are those of all of a lane's layers.
+    #[inline(always)]
+    pub fn logit(&self, node: usize, outputs: &[i8]) -> i16 {
+        let row = &self.weights[node * self.features..][..self.features];
+        let pairs = row.iter().zip(&outputs[outputs.len() - self.features..]);
+        let products = pairs.map(|(&weight, &feature)| i32::from(weight) * i32::from(feature));
+        let sum = products.fold(0, i32::wrapping_add);
+        to_logit((sum >> OUTPUT_SHIFT) + i32::from(self.biases[node]))
+    }
+
+    #[inline(always)]
+    pub(super) fn lesson(&self, outputs: &[i8], coded: &CodedByte, rate: i32) -> Lesson {
+        let mut lesson = Lesson::default();
+        for (depth, (node, bit)) in path(coded.byte).into_iter().enumerate() {
+            let own = own_error(self.logit(node, outputs), bit);
+            let blended = i32::from(coded.errors[depth]);
+            let error = blended + ((own - blended) >> OWN_ERROR_BITS);
+            lesson[depth] = (node, rounded(error * rate, 15));
+        }
+        lesson
+    }
+
+    /// The additions saturate, so a step's lessons are learned in the order of their lanes.
+    #[inline(always)]
+    pub(super) fn learn(&mut self, outputs: &[i8], lesson: &Lesson, dither: i32) {
+        let features = &outputs[outputs.len() - self.features..];
+        for &(node, size) in lesson.iter().filter(|(_, size)| *size != 0) {
+            let row = &mut self.weights[node * self.features..][..self.features];
+            for (weight, &feature) in row.iter_mut().zip(features) {
+                let change = (i32::from(feature) * i32::from(size as i16) + dither) >> 15;
+                *weight = weight.saturating_add(change as i16);
+            }
+        }
+    }
+}
