@@ -77,6 +77,16 @@ pub enum Error {
     Io(io::Error),
 }
 
+impl Error {
+    /// Why there is no device, without the words that say so. Any other error is given whole.
+    pub(crate) fn into_reason(self) -> String {
+        match self {
+            Error::NoDevice(reason) => reason,
+            other => other.to_string(),
+        }
+    }
+}
+
 fn suggest_tool(format: Option<&str>) -> String {
     format.map_or_else(String::new, |name| format!(": this is {name} data, so try `{name} -d`"))
 }

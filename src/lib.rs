@@ -24,6 +24,7 @@ mod prior;
 mod stage;
 mod stream;
 mod train;
+mod tune;
 
 pub use coder::phases::CompressPhases;
 pub use device::Isa;
@@ -40,6 +41,14 @@ pub use stream::{
     selftest,
 };
 pub use train::{LstmTrainer, Trained, TrainedLstm, Trainer};
+
+/// What the `trex` command needs beyond the API. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::stream::{
+        Confirmation, STAGED_LEVEL, SearchSettings, Trial, Tuner, device_in_use,
+    };
+}
 
 /// A fuzzer cannot guess checksums, and would never reach the coder. Only `fuzz/` sets this flag:
 /// plain `cfg(fuzzing)` would also switch them off in other people's fuzz targets.

@@ -2,10 +2,9 @@
 //!
 //! It reads from top to bottom: a block's waves, a team's turns, a byte, a nibble, and absorbing.
 
-use bytemuck::Zeroable;
-
 use super::range::{Stream, TOTAL};
 use super::{AfterWave, Outcome, Text};
+use crate::device::zeroed;
 use crate::model::context::{History, check, low_nibble_hash, slot};
 use crate::model::matches::{Home, MATCH_INPUT, Match, Place, VERIFY_LEN, grade};
 use crate::model::mixer::{
@@ -16,7 +15,7 @@ use crate::model::node::{self, Bucket, EVIDENCE_SCALE, ROOT, step};
 use crate::model::stage::{Ensemble, SURE_BYTES_SHOWN};
 use crate::model::sure::{Forecast, Gate, REFUTED};
 use crate::model::{Model, Overlap, Plan, Primer, PriorUse, Wave, blend};
-use crate::{CodedByte, Error, Isa, Result};
+use crate::{CodedByte, Isa, Result};
 
 /// What all the teams share. Only the text, the log and the stages change during a wave.
 struct Block<'a> {
@@ -68,11 +67,6 @@ struct Matcher {
     candidate: Place,
     /// The byte that it predicts, and its confidence.
     prediction: Option<(u8, usize)>,
-}
-
-fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len)
-        .map_err(|()| Error::OverLimit("cannot allocate a block's tables".into()))
 }
 
 /// A table for each match model, which is empty unless the model has this home.

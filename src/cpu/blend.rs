@@ -8,10 +8,11 @@ use super::turn::Turn;
 use super::vector::Vector;
 use crate::CodedByte;
 use crate::coder::range::Stream;
+use crate::format::MAX_STAGES;
 use crate::model::blend;
 use crate::model::mixer::{PerNode, Situation};
 use crate::model::node::step;
-use crate::model::stage::{Ensemble, MAX_STAGES, SURE_BYTES_SHOWN};
+use crate::model::stage::{Ensemble, SURE_BYTES_SHOWN};
 
 /// What passes between a lane and the stages.
 #[derive(Default)]

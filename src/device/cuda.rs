@@ -101,13 +101,19 @@ pub fn device_count() -> Result<usize> {
         }
         Ok(count) => count,
     };
-    let mut version = 0;
-    // SAFETY: the pointer is to a live integer.
-    unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
-    if version < OLDEST_DRIVER {
+    if driver_version()? < OLDEST_DRIVER {
         return Err(driver_too_old());
     }
     Ok(count as usize)
+}
+
+/// The latest CUDA that the driver supports, as 12040 is 12.4.
+pub fn driver_version() -> Result<i32> {
+    probe()?;
+    let mut version = 0;
+    // SAFETY: the pointer is to a live integer.
+    unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
+    Ok(version)
 }
 
 fn driver_too_old() -> Error {
@@ -208,6 +214,13 @@ impl Device {
             capability: (major, minor),
             context: Arc::new(Context::new(device)?),
         })
+    }
+
+    /// The size of its L2 cache.
+    pub fn last_cache_bytes(&self) -> Result<usize> {
+        let size = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE;
+        // SAFETY: the driver gave out the device.
+        Ok(unsafe { result::device::get_attribute(self.context.device, size) }? as usize)
     }
 
     /// How many bytes can still be allocated.

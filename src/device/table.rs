@@ -48,3 +48,11 @@ impl<T: Pod> DerefMut for Table<T> {
         bytemuck::cast_slice_mut(&mut self.map[self.start..self.end])
     }
 }
+
+/// A fallible `vec![0; len]`.
+pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| {
+        let mib = len.saturating_mul(size_of::<T>()).div_ceil(1 << 20);
+        Error::OverLimit(format!("out of memory for a buffer of {mib} MiB"))
+    })
+}

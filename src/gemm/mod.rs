@@ -12,6 +12,8 @@ mod layout;
 mod matrix;
 mod problem;
 pub(crate) mod suite;
+#[cfg(feature = "vulkan")]
+pub(crate) mod vulkan;
 
 pub(crate) use cpu::{Blocking, Cpu, Encode, Finish, Instructions, Packed};
 #[cfg(feature = "cuda")]
@@ -21,8 +23,15 @@ pub(crate) use epilogue::{Activation, Epilogue, Requantize};
 pub(crate) use layout::Layout;
 pub(crate) use matrix::{Matrix, MatrixMut};
 pub(crate) use problem::{Operand, Problem};
+#[cfg(feature = "vulkan")]
+pub(crate) use vulkan::check_vulkan;
 
 #[cfg(not(feature = "cuda"))]
 pub(crate) fn check_cuda(_: usize, _: suite::Settings) -> crate::Result<suite::Report> {
     Err(crate::Error::NoDevice("this build has no CUDA support".into()))
+}
+
+#[cfg(not(feature = "vulkan"))]
+pub(crate) fn check_vulkan(_: usize, _: suite::Settings) -> crate::Result<suite::Report> {
+    Err(crate::Error::NoDevice("this build has no Vulkan support".into()))
 }

@@ -1,16 +1,24 @@
-//! Codes wide blocks on a CUDA device, with the kernels of `kernels/`.
+//! Codes wide blocks on a CUDA device, or steps their LSTM on a Vulkan one, with `kernels/`.
 
 #[cfg(not(feature = "cuda"))]
-mod absent;
+mod absent_cuda;
+#[cfg(not(feature = "vulkan"))]
+mod absent_vulkan;
 #[cfg(feature = "cuda")]
 mod cuda;
 mod staging;
+#[cfg(feature = "vulkan")]
+mod vulkan;
 
 #[cfg(not(feature = "cuda"))]
-pub(crate) use absent::{GpuCoder, Sibling, check_lstm};
+pub(crate) use absent_cuda::{GpuCoder, Sibling, check_lstm, cuda_subject};
+#[cfg(not(feature = "vulkan"))]
+pub(crate) use absent_vulkan::{VulkanGpu, check_vulkan_lstm, vulkan_subject};
 #[cfg(feature = "cuda")]
-pub(crate) use cuda::{GpuCoder, Sibling, check_lstm};
+pub(crate) use cuda::{GpuCoder, Sibling, check_lstm, cuda_subject};
 pub(crate) use staging::Staging;
+#[cfg(feature = "vulkan")]
+pub(crate) use vulkan::{VulkanGpu, check_vulkan_lstm, vulkan_subject};
 
 /// How much work a device should have at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,8 +8,6 @@ use super::blend::LOGIT_LIMIT;
 use super::mixer::PerNode;
 use crate::{Isa, Result};
 
-/// A block has at most this many stages.
-pub(crate) const MAX_STAGES: usize = 4;
 /// Stages see only this many bytes at the end of a run of sure ones, which keeps long runs fast.
 pub(crate) const SURE_BYTES_SHOWN: u32 = 32;
 

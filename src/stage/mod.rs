@@ -9,7 +9,6 @@ pub(crate) mod tree;
 
 use crate::model::blend::LOGIT_LIMIT;
 use crate::model::mixer::squash;
-use crate::{Error, Result};
 pub use embed::Embeddings;
 pub use lstm::Lstm;
 
@@ -38,9 +37,4 @@ fn own_error(logit: i16, bit: bool) -> i32 {
 #[inline(always)]
 fn rounded(value: i32, bits: u32) -> i32 {
     (value + (1 << (bits - 1))) >> bits
-}
-
-fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len)
-        .map_err(|()| Error::OverLimit("cannot allocate a stage's state".into()))
 }

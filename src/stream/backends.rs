@@ -3,14 +3,14 @@
 use serde::Serialize;
 
 use super::{Device, Options};
-use crate::gpu::GpuCoder;
-use crate::{Error, Isa};
+use crate::gpu::{GpuCoder, VulkanGpu};
+use crate::{Error, Isa, Result};
 
 /// A way to code blocks, which this machine may or may not have.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Backend {
-    /// The name of an [`Isa`], or `cuda:N`. Plain `cuda` stands for the lack of any device.
+    /// The name of an [`Isa`], `cuda:N` or `vulkan:N`. With no number, there is no such device.
     pub name: String,
     /// Whether it can be used.
     pub available: bool,
@@ -27,21 +27,17 @@ pub struct Backend {
 pub(super) enum Unit {
     Cpu(Isa),
     Cuda(usize),
+    Vulkan(usize),
 }
 
-/// Lists every back end: the CPU's, slowest first, then the CUDA devices.
+/// Lists every back end: the CPU's, slowest first, then the CUDA devices and the Vulkan ones.
 pub fn backends() -> Vec<Backend> {
+    let name = |ordinal| GpuCoder::open(ordinal).map(|coder| coder.name().to_owned());
+    let cuda = GpuCoder::count().map(|count| (0..count).map(name).collect());
     let mut backends: Vec<_> = Isa::ALL.iter().copied().map(cpu_backend).collect();
-    match GpuCoder::count() {
-        Ok(count) => backends.extend((0..count).map(cuda_backend)),
-        Err(error) => backends.push(Backend {
-            name: "cuda".into(),
-            available: false,
-            detail: reason(error),
-            options: Options::new().device(Device::Cuda(0)),
-            unit: Unit::Cuda(0),
-        }),
-    }
+    backends.extend(gpu_backends("cuda", cuda, |it| (Device::Cuda(it), Unit::Cuda(it))));
+    let vulkan = VulkanGpu::describe_all();
+    backends.extend(gpu_backends("vulkan", vulkan, |it| (Device::Vulkan(it), Unit::Vulkan(it))));
     backends
 }
 
@@ -60,20 +56,21 @@ fn cpu_backend(isa: Isa) -> Backend {
     }
 }
 
-fn cuda_backend(ordinal: usize) -> Backend {
-    let name = GpuCoder::open(ordinal).map(|coder| coder.name().to_owned());
-    Backend {
-        name: format!("cuda:{ordinal}"),
-        available: name.is_ok(),
-        detail: name.unwrap_or_else(reason),
-        options: Options::new().device(Device::Cuda(ordinal)),
-        unit: Unit::Cuda(ordinal),
-    }
-}
-
-fn reason(error: Error) -> String {
-    match error {
-        Error::NoDevice(reason) => reason,
-        other => other.to_string(),
+/// `found` has what each device is or why it cannot be used, or else why there is none.
+fn gpu_backends(
+    kind: &str,
+    found: Result<Vec<Result<String>>>,
+    select: fn(usize) -> (Device, Unit),
+) -> Vec<Backend> {
+    let backend = |name, ordinal, detail: Result<String>| {
+        let (device, unit) = select(ordinal);
+        let (available, detail) = (detail.is_ok(), detail.unwrap_or_else(Error::into_reason));
+        Backend { name, available, detail, options: Options::new().device(device), unit }
+    };
+    match found {
+        Ok(found) => {
+            (0..).zip(found).map(|(at, it)| backend(format!("{kind}:{at}"), at, it)).collect()
+        }
+        Err(error) => vec![backend(kind.into(), 0, Err(error))],
     }
 }

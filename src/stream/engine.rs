@@ -14,6 +14,7 @@ use crate::cpu::CpuCoder;
 use crate::device::start_pool;
 use crate::gpu::{GpuCoder, Staging};
 use crate::model::{Plan, Primer};
+use crate::stage::lstm::Hosted;
 use crate::{Error, PlanKind, Result};
 
 /// The least part of a wide block that is worth a thread.
@@ -65,16 +66,22 @@ impl Engine {
         meter: &Meter,
     ) -> Result<Vec<Option<Vec<u8>>>> {
         let progress = |bytes| meter.advance(bytes);
-        let answers = self.on_device(tasks, |gpu, wide| gpu.encode(wide, &progress))?;
-        let payloads = zip(tasks, answers).map(|(task @ (plan, primer, text), answer)| {
-            self.watch.phases.chunks += plan.chunks();
+        let encode = |cpu: &mut CpuCoder, (plan, primer, text): &Task| {
+            cpu.encode(plan, primer, text, &progress)
+        };
+        let answers = match self.with_vulkan(tasks, encode)? {
+            Some(answers) => answers,
+            None => self.on_cuda(tasks, |gpu, wide| gpu.encode(wide, &progress))?,
+        };
+        let payloads = zip(tasks, answers).map(|(task, answer)| {
+            self.watch.phases.chunks += task.0.chunks();
             if let Some(payload) = answer {
                 if !verify || self.passes_verify(task, payload.as_deref(), meter)? {
                     return Ok(payload);
                 }
                 self.device_failed(Error::Device("a block failed verification".into()))?;
             }
-            let payload = self.on_cpu(plan, |cpu| cpu.encode(plan, primer, text, &progress))?;
+            let payload = self.on_cpu(task, encode)?;
             if verify && !self.passes_verify(task, payload.as_deref(), meter)? {
                 return Err(Error::VerifyFailed);
             }
@@ -106,7 +113,10 @@ impl Engine {
         tasks: &[Task],
         meter: &Meter,
     ) -> Result<Vec<Option<Vec<u8>>>> {
-        self.on_device(tasks, |gpu, wide| {
+        if let Some(answers) = self.with_vulkan(tasks, |cpu, task| decode_with(cpu, task, meter))? {
+            return Ok(answers);
+        }
+        self.on_cuda(tasks, |gpu, wide| {
             let texts = wide.iter().map(|(plan, ..)| filled(0, plan.len));
             let mut texts = texts.collect::<Result<Vec<_>>>()?;
             let mut blocks: Vec<_> = zip(wide, &mut texts)
@@ -139,20 +149,33 @@ impl Engine {
         Ok(content)
     }
 
-    fn decode_on_cpu(&mut self, (plan, primer, payload): &Task, meter: &Meter) -> Result<Vec<u8>> {
-        let (mut text, progress) = (filled(0, plan.len)?, |bytes| meter.advance(bytes));
-        self.on_cpu(plan, |cpu| cpu.decode(plan, primer, payload, &mut text, &progress))?;
-        Ok(text)
+    fn decode_on_cpu(&mut self, task: &Task, meter: &Meter) -> Result<Vec<u8>> {
+        self.on_cpu(task, |cpu, task| decode_with(cpu, task, meter))
     }
 
+    /// Has the CPU do all of `work` on a task.
     fn on_cpu<T: Send>(
         &mut self,
+        task: &Task,
+        work: impl FnOnce(&mut CpuCoder, &Task) -> Result<T> + Send,
+    ) -> Result<T> {
+        self.on_threads(&task.0, |cpu, resources| match Staging::lstm_among(task.1.stages) {
+            Some(lstm) => {
+                with_host(&Hosted::new(lstm, Arc::new(resources.batching())), cpu, task, work)
+            }
+            None => work(cpu, task),
+        })
+    }
+
+    /// Runs `work` where it can share out the lanes of a block.
+    fn on_threads<T: Send>(
+        &mut self,
         plan: &Plan,
-        work: impl FnOnce(&mut CpuCoder) -> Result<T> + Send,
+        work: impl FnOnce(&mut CpuCoder, &Resources) -> Result<T> + Send,
     ) -> Result<T> {
         self.watch.lap(|phases| &mut phases.host_preparation);
         let result = if plan.teams() == 1 {
-            work(&mut self.cpu)
+            work(&mut self.cpu, &self.resources)
         } else {
             let useful = plan.lanes.min(plan.len.div_ceil(THREAD_SHARE));
             let threads = self.resources.threads.min(useful);
@@ -160,15 +183,51 @@ impl Engine {
                 Some(pool) if pool.current_num_threads() >= threads => pool,
                 _ => start_pool(threads)?,
             };
-            self.pool.insert(pool).install(|| work(&mut self.cpu))
+            self.pool.insert(pool).install(|| work(&mut self.cpu, &self.resources))
         };
         self.watch.lap(|phases| &mut phases.kernel);
         result
     }
 
+    /// Runs `work` on each task whose LSTM a Vulkan device takes, and gives `None` for the others.
+    ///
+    /// Gives no list at all if a Vulkan device is out of the question.
+    fn with_vulkan<T: Send>(
+        &mut self,
+        tasks: &[Task],
+        work: impl Fn(&mut CpuCoder, &Task) -> Result<T> + Sync,
+    ) -> Result<Option<Vec<Option<T>>>> {
+        let Some(gpu) = self.resources.gpu.clone().filter(|gpu| gpu.vulkan().is_some()) else {
+            return Ok(None);
+        };
+        if tasks.is_empty() {
+            gpu.vulkan().inspect(|vulkan| vulkan.leave_to_cpu(&self.resources));
+        }
+        let answers = tasks.iter().map(|task @ (plan, primer, _)| {
+            let Some(vulkan) = gpu.vulkan() else { return Ok(None) };
+            let lstm = Staging::lstm_among(primer.stages);
+            let Some(lstm) = lstm.filter(|_| plan.model.kind == PlanKind::Wide) else {
+                vulkan.leave_to_cpu(&self.resources);
+                return Ok(None);
+            };
+            let answer = self.on_threads(plan, |_, resources| {
+                let Some(host) = vulkan.host(plan, lstm, resources)? else { return Ok(None) };
+                let (hosted, mut cpu) = (Hosted::new(lstm, host), CpuCoder::new(resources.isa)?);
+                cpu.stop = Some(hosted.has_failed.clone());
+                with_host(&hosted, &mut cpu, task, &work).map(Some)
+            });
+            match answer {
+                Err(Error::Corrupt(_) | Error::Truncated) => Ok(None),
+                Err(error @ Error::Device(_)) => self.device_failed(error).map(|()| None),
+                other => other,
+            }
+        });
+        answers.collect::<Result<_>>().map(Some)
+    }
+
     /// Runs `work` on the wide ones of `tasks` whose stages all have kernels. Gives `None` for each
     /// that is left to the CPU.
-    fn on_device<T>(
+    fn on_cuda<T>(
         &mut self,
         tasks: &[Task],
         work: impl FnOnce(&mut GpuCoder, &[Task]) -> Result<Vec<T>>,
@@ -181,7 +240,13 @@ impl Engine {
         self.watch.lap(|phases| &mut phases.host_preparation);
         let starts = wide.iter().map(|(plan, primer, _)| (plan.model, primer));
         let phases = &mut self.watch.phases;
-        let answers = match gpu.and_then(|gpu| gpu.run(starts, phases, |gpu| work(gpu, &wide))) {
+        let tuned_work = |gpu: &mut GpuCoder| {
+            if wide.iter().any(|(_, primer, _)| Staging::lstm_among(primer.stages).is_some()) {
+                gpu.tune(&self.resources.tuning, &|line| self.resources.note(line))?;
+            }
+            work(gpu, &wide)
+        };
+        let answers = match gpu.and_then(|gpu| gpu.run(starts, phases, tuned_work)) {
             // The device is sound. The CPU finds which block is not, and keeps those before it.
             None | Some(Err(Error::Corrupt(_) | Error::Truncated)) => Vec::new(),
             Some(Err(error)) => self.device_failed(error).map(|()| Vec::new())?,
@@ -195,11 +260,11 @@ impl Engine {
             .collect())
     }
 
-    /// Puts a prior on the device, if there is one, ahead of the first block.
+    /// Puts a prior on the CUDA device, if there is one, ahead of the first block.
     pub fn hold(&mut self, plan: Plan, primer: Primer) -> Result<()> {
         let held = |gpu: &mut GpuCoder, _: &[Task]| gpu.hold(plan.model, &primer).map(|_| vec![()]);
         self.watch.restart();
-        self.on_device(&[(plan, primer, &[])], held)?;
+        self.on_cuda(&[(plan, primer, &[])], held)?;
         self.resources.report(self.watch.take());
         Ok(())
     }
@@ -210,4 +275,25 @@ impl Engine {
             None => Err(error),
         }
     }
+}
+
+fn decode_with(
+    cpu: &mut CpuCoder,
+    (plan, primer, payload): &Task,
+    meter: &Meter,
+) -> Result<Vec<u8>> {
+    let mut text = filled(0, plan.len)?;
+    cpu.decode(plan, primer, payload, &mut text, &|bytes| meter.advance(bytes))?;
+    Ok(text)
+}
+
+/// Runs `work` on a task, with `hosted` in place of its LSTM.
+fn with_host<T>(
+    hosted: &Arc<Hosted>,
+    cpu: &mut CpuCoder,
+    &(plan, primer, bytes): &Task,
+    work: impl FnOnce(&mut CpuCoder, &Task) -> Result<T>,
+) -> Result<T> {
+    let stages = &hosted.among(primer.stages);
+    hosted.vouch_for(work(cpu, &(plan, Primer { stages, ..primer }, bytes)))
 }

@@ -129,12 +129,7 @@ impl Recipe {
     }
 
     pub fn method(&self, len: usize) -> Result<Method> {
-        let (model, priming) = self.model(len);
-        Ok(Method {
-            plan: Plan::new(model, self.layout, len)?,
-            priming,
-            stages: self.stages.clone(),
-        })
+        self.method_like(len, len)
     }
 
     /// As [`method`](Recipe::method), with line ends swapped if most are CRLF.
@@ -144,11 +139,12 @@ impl Recipe {
 
     /// For what follows a full block: coded alike, it cannot need more memory than that one did.
     pub fn method_for_sequel(&self, content: &[u8]) -> Result<Method> {
-        self.full_blocks_method(coded_len(content))
+        self.method_like(self.block_len, coded_len(content))
     }
 
-    fn full_blocks_method(&self, len: usize) -> Result<Method> {
-        let (model, priming) = self.model(self.block_len);
+    /// For `len` bytes, with the model and prior of a block of `other_len`.
+    fn method_like(&self, other_len: usize, len: usize) -> Result<Method> {
+        let (model, priming) = self.model(other_len);
         Ok(Method {
             plan: Plan::new(model, self.layout, len)?,
             priming,
@@ -166,7 +162,7 @@ impl Recipe {
 
     /// The load of `len` bytes that are coded as a full block is.
     pub fn growing_load(&self, len: usize) -> Result<Load> {
-        Ok(self.load(&self.full_blocks_method(len)?, len))
+        Ok(self.load(&self.method_like(self.block_len, len)?, len))
     }
 
     /// The header of a coded block, but for the length of its payload.

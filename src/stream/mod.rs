@@ -27,7 +27,9 @@ mod range;
 mod salvage;
 mod selftest;
 mod shared_gpu;
+mod shared_vulkan;
 mod stages;
+mod tuner;
 mod workers;
 
 pub use backends::{Backend, backends};
@@ -37,9 +39,10 @@ pub use held::{CpuPrior, GpuPrior, compress_gpu, compress_gpu_phases, compress_g
 pub use list::{ArchiveInfo, list};
 pub use method::Shape;
 pub use oneshot::{compress, decompress, decompress_with};
-pub use options::{Device, Options};
+pub use options::{Device, Options, device_in_use};
 pub use priming::PriorId;
 pub use range::decompress_range;
 pub use salvage::{Gap, salvage};
 pub use selftest::{Check, selftest};
-pub use stages::StageId;
+pub use stages::{STAGED_LEVEL, StageId};
+pub use tuner::{Confirmation, SearchSettings, Trial, Tuner};

@@ -1,6 +1,7 @@
 //! The caller's choices, and their checked forms.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::machine;
@@ -11,6 +12,8 @@ use super::stages::{STAGED_LEVEL, Stages};
 use crate::cpu::CpuCoder;
 use crate::format::MAX_LEN;
 use crate::model::{Layout, MAX_BLOCK_LEN};
+use crate::stage::lstm::Batching;
+use crate::tune::Tuning;
 use crate::{
     CompressPhases, Error, Isa, Overlap, PlanKind, Prior, PriorUse, ProjectedPrior, Result, Stage,
 };
@@ -29,10 +32,15 @@ pub enum Device {
     /// The CPU.
     #[default]
     Cpu,
-    /// The first CUDA device. If it is missing or fails, the CPU takes over after one notice.
-    PreferCuda,
+    /// The first CUDA device. Failing that, the first Vulkan one steps the LSTM of blocks for which
+    /// a short trial shows it to be faster than the CPU. If there is neither, or the device fails,
+    /// the CPU takes over after one notice.
+    PreferGpu,
     /// The CUDA device of this number. If it is missing or fails, that is an error.
     Cuda(usize),
+    /// The Vulkan device of this number, which steps the [`Lstm`](crate::Lstm) while the CPU does
+    /// the rest, and all of a block that has none. If it is missing or fails, that is an error.
+    Vulkan(usize),
 }
 
 /// How to compress or decompress.
@@ -60,6 +68,7 @@ pub struct Options {
     verify: bool,
     gpu: Option<Arc<SharedGpu>>,
     hybrid: bool,
+    tuning: Tuning,
     phases: Option<PhasesFn>,
     progress: Option<ProgressFn>,
     notice: Option<NoticeFn>,
@@ -82,6 +91,7 @@ impl Options {
             verify: false,
             gpu: None,
             hybrid: false,
+            tuning: Tuning::Defaults,
             phases: None,
             progress: None,
             notice: None,
@@ -219,6 +229,18 @@ impl Options {
         self
     }
 
+    /// Steps the LSTM with the kernels that `trex tune` has chosen, and kept in `folder`.
+    ///
+    /// Without this, no file is read. One that is damaged or stale is ignored, with a notice.
+    pub fn tuning(self, folder: impl Into<PathBuf>) -> Options {
+        self.tuned(Tuning::Folder(folder.into(), Arc::default()))
+    }
+
+    pub(super) fn tuned(mut self, tuning: Tuning) -> Options {
+        self.tuning = tuning;
+        self
+    }
+
     /// Whether each block is decoded on the CPU, and compared with its input, before it is written.
     pub fn verify(mut self, verify: bool) -> Options {
         self.verify = verify;
@@ -233,7 +255,8 @@ impl Options {
         self
     }
 
-    /// Gives `callback` a line of text when the CPU takes over from [`Device::PreferCuda`].
+    /// Gives `callback` a line of text when the CPU takes over from [`Device::PreferGpu`], or when
+    /// a file of [`tuning`](Options::tuning) is ignored.
     pub fn on_notice(mut self, callback: impl Fn(&str) + Send + Sync + 'static) -> Options {
         self.notice = Some(Arc::new(callback));
         self
@@ -294,7 +317,7 @@ impl Options {
         // Refuses instructions that the CPU lacks now, and not at the first block.
         CpuCoder::new(isa)?;
         if let Some(gpu) = &self.gpu {
-            gpu.open(self.notice.as_ref())?;
+            gpu.open()?;
         }
         Ok(Resources {
             isa,
@@ -307,6 +330,7 @@ impl Options {
             stages: self.stages.clone(),
             gpu: self.gpu.clone(),
             hybrid: self.hybrid,
+            tuning: self.tuning.clone(),
             phases: self.phases.clone(),
             progress: self.progress.clone(),
             notice: self.notice.clone(),
@@ -336,6 +360,11 @@ impl Options {
         self.plan.get_or_insert(PlanKind::Wide);
         self.device(Device::Cpu)
     }
+}
+
+/// What did the work on the latest block, which may not be what was asked for.
+pub fn device_in_use(options: &Options) -> Device {
+    options.gpu.as_ref().map_or(Device::Cpu, |gpu| gpu.device_in_use())
 }
 
 impl Default for Options {
@@ -376,12 +405,28 @@ pub(super) struct Resources {
     pub stages: Stages,
     pub gpu: Option<Arc<SharedGpu>>,
     pub hybrid: bool,
+    pub tuning: Tuning,
     pub phases: Option<PhasesFn>,
     pub progress: Option<ProgressFn>,
     pub notice: Option<NoticeFn>,
 }
 
 impl Resources {
+    pub fn note(&self, line: &str) {
+        if let Some(callback) = &self.notice {
+            callback(line);
+        }
+    }
+
+    /// The CPU as a host for an LSTM.
+    pub fn batching(&self) -> Batching {
+        if let Tuning::Defaults = self.tuning {
+            return Batching::DEFAULT;
+        }
+        let (identity, space) = (Batching::identity(self.isa), Batching::space());
+        Batching::of(&self.tuning.config(&identity, &space, &|line| self.note(line)))
+    }
+
     pub fn report(&self, phases: CompressPhases) {
         if let Some(callback) = &self.phases {
             callback(&phases);

@@ -7,11 +7,13 @@ use serde::Serialize;
 use super::backends::Unit;
 use super::{Backend, Options, compress, decompress_with};
 use crate::gemm::suite::{self, Settings};
-use crate::gpu::check_lstm;
+use crate::gpu::{check_lstm, check_vulkan_lstm};
 use crate::model::{MODELS, Model};
 use crate::stage::lstm::suite::{CpuStepper, Outcome, check_int8};
 use crate::train::lstm::suite::check_float;
 use crate::{Embeddings, Isa, Lstm, Overlap, PlanKind, Prior, PriorUse, Result, gemm};
+
+const STAGED_CASE: &str = "both stages";
 
 /// How one back end fared in a suite, or in one case of the LSTM's.
 #[derive(Clone, Debug, Serialize)]
@@ -57,6 +59,9 @@ pub fn selftest(backends: &[Backend]) -> Result<Vec<Check>> {
             Unit::Cuda(ordinal) => {
                 (gemm::check_cuda(ordinal, Settings::DEFAULT), check_lstm(ordinal))
             }
+            Unit::Vulkan(ordinal) => {
+                (gemm::check_vulkan(ordinal, Settings::DEFAULT), check_vulkan_lstm(ordinal))
+            }
         };
         // A device that has faulted may not open again, which must not hide the other results.
         let unrun = |suite, error| Check::new(backend, suite, 1, vec![format!("{suite}: {error}")]);
@@ -87,7 +92,12 @@ impl Check {
 fn check(backend: &Backend, cases: &[(Vec<u8>, Case)]) -> Check {
     let mut check = Check::new(backend, "coder", 0, Vec::new());
     for (reference, case) in cases {
-        if case.kind == PlanKind::Narrow && backend.options.has_gpu() {
+        let is_left_to_cpu = match backend.unit {
+            Unit::Cpu(_) => false,
+            Unit::Cuda(_) => case.kind == PlanKind::Narrow,
+            Unit::Vulkan(_) => case.kind == PlanKind::Narrow || case.name != STAGED_CASE,
+        };
+        if is_left_to_cpu {
             continue;
         }
         check.cases += 1;
@@ -129,7 +139,7 @@ impl Case {
             if primed {
                 add("a prior that seeds", 901, |options| options.prior_use(PriorUse::Seed));
             }
-            add("both stages", 151, |options| {
+            add(STAGED_CASE, 151, |options| {
                 options.lanes(4).stage(Embeddings::new()).stage(Lstm::baked())
             });
             if kind == PlanKind::Narrow {

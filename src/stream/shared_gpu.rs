@@ -1,12 +1,13 @@
-//! One CUDA device, shared by every stream that was given the same options.
+//! One GPU, shared by every stream that was given the same options.
 //!
 //! It is opened once, and given up once, so a run over many files has a single notice. Up to two
-//! coders work on it, each with a stream of its own, so that one's copies overlap the other's kernels.
+//! coders work on a CUDA one, each with a stream of its own, so that one's copies overlap the other's kernels.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use super::known_answer;
 use super::options::{Device, NoticeFn};
+use super::shared_vulkan::SharedVulkan;
 use crate::gpu::{Capacity, GpuCoder, Sibling, Staging};
 use crate::model::{Model, Plan, Primer};
 use crate::{CompressPhases, Error, PriorUse, Result};
@@ -22,7 +23,8 @@ pub(super) struct SharedGpu {
 
 enum State {
     Unopened,
-    Open(Coders),
+    Cuda(Coders),
+    Vulkan(Arc<SharedVulkan>),
     GivenUp,
 }
 
@@ -49,32 +51,47 @@ impl SharedGpu {
     }
 
     /// Opens the device, unless that has been done.
-    pub fn open(&self, notice: Option<&NoticeFn>) -> Result<()> {
+    pub fn open(&self) -> Result<()> {
         let mut state = lock(&self.state);
         if !matches!(*state, State::Unopened) {
             return Ok(());
         }
-        let ordinal = match self.device {
-            Device::Cuda(ordinal) => ordinal,
-            _ => 0,
+        let open_cuda = |ordinal| {
+            let coder = GpuCoder::open(ordinal)?;
+            let sibling = coder.sibling();
+            Ok(State::Cuda(Coders { idle: vec![coder], lent: 0, most: 1, sibling }))
         };
-        match GpuCoder::open(ordinal) {
-            Ok(coder) => {
-                let sibling = coder.sibling();
-                *state = State::Open(Coders { idle: vec![coder], lent: 0, most: 1, sibling });
-            }
-            Err(error) => {
-                drop(state);
-                self.fail(error, notice)?;
-            }
-        }
+        *state = match self.device {
+            Device::Cuda(ordinal) => open_cuda(ordinal)?,
+            Device::Vulkan(ordinal) => State::Vulkan(Arc::new(SharedVulkan::demand(ordinal)?)),
+            Device::PreferGpu | Device::Cpu => open_cuda(0).unwrap_or_else(|error| {
+                State::Vulkan(Arc::new(SharedVulkan::in_place_of_cuda(&error)))
+            }),
+        };
         Ok(())
     }
 
-    /// How many blocks like this one it should have at once. `None` if the CPU has taken over.
+    /// The Vulkan device, if that is what there is or may be.
+    pub fn vulkan(&self) -> Option<Arc<SharedVulkan>> {
+        match &*lock(&self.state) {
+            State::Vulkan(vulkan) => Some(vulkan.clone()),
+            _ => None,
+        }
+    }
+
+    pub fn device_in_use(&self) -> Device {
+        match (&*lock(&self.state), self.device) {
+            (State::Cuda(_), Device::PreferGpu) => Device::Cuda(0),
+            (State::Cuda(_), demanded) => demanded,
+            (State::Vulkan(vulkan), _) => vulkan.device_in_use(),
+            (State::Unopened | State::GivenUp, _) => Device::Cpu,
+        }
+    }
+
+    /// How many blocks like this one it should have at once. `None` if no CUDA device is in use.
     pub fn capacity(&self, plan: &Plan, staging: Staging) -> Option<Capacity> {
         let capacity = self.borrow()?.coder().capacity(plan, staging);
-        if let State::Open(coders) = &mut *lock(&self.state) {
+        if let State::Cuda(coders) = &mut *lock(&self.state) {
             coders.most = capacity.streams;
             coders.idle.truncate(coders.most.saturating_sub(coders.lent));
         }
@@ -84,7 +101,7 @@ impl SharedGpu {
 
     /// Lends a coder to `work`, once the device has shown that it codes rightly from `starts`.
     ///
-    /// Gives `None` if the CPU has taken over.
+    /// Gives `None` if no CUDA device is in use.
     pub fn run<'a, T>(
         &self,
         starts: impl IntoIterator<Item = (&'static Model, &'a Primer<'a>)>,
@@ -109,7 +126,7 @@ impl SharedGpu {
 
     /// Returns `error` if the device was demanded. Otherwise the CPU takes over for good.
     pub fn fail(&self, error: Error, notice: Option<&NoticeFn>) -> Result<()> {
-        if self.device != Device::PreferCuda {
+        if self.device != Device::PreferGpu {
             return Err(error);
         }
         let before = std::mem::replace(&mut *lock(&self.state), State::GivenUp);
@@ -126,7 +143,7 @@ impl SharedGpu {
     fn borrow(&self) -> Option<Loan<'_>> {
         let mut state = lock(&self.state);
         loop {
-            let State::Open(coders) = &mut *state else {
+            let State::Cuda(coders) = &mut *state else {
                 return None;
             };
             if coders.lent < coders.most {
@@ -158,7 +175,7 @@ impl Loan<'_> {
 
 impl Drop for Loan<'_> {
     fn drop(&mut self) {
-        if let State::Open(coders) = &mut *lock(&self.owner.state) {
+        if let State::Cuda(coders) = &mut *lock(&self.owner.state) {
             coders.lent -= 1;
             if coders.lent + coders.idle.len() < coders.most {
                 coders.idle.extend(self.coder.take());
@@ -191,7 +208,7 @@ mod tests {
         let primer = projected.primer(model, PriorUse::Predict);
         let encode = |coder: &mut GpuCoder| coder.encode(&[(plan, primer, &text)], &|_| ());
         let gpu = SharedGpu::new(Device::Cuda(0)).unwrap();
-        gpu.open(None).unwrap();
+        gpu.open().unwrap();
         assert_eq!(gpu.capacity(&plan, Staging::NONE).unwrap().streams, 2);
 
         let [mut outer, mut inner] = [CompressPhases::default(); 2];

@@ -4,15 +4,12 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use crate::format::{self, StageName, StageNames};
-use crate::model::stage::MAX_STAGES;
+use crate::format::{MAX_STAGES, StageName, StageNames};
 use crate::model::{Plan, blend};
 use crate::{Embeddings, Error, Isa, Lstm, Result, Stage, StageBlock};
 
-const _: () = assert!(MAX_STAGES == format::MAX_STAGES);
-
 /// The level that has every built-in stage.
-pub(super) const STAGED_LEVEL: u8 = 9;
+pub const STAGED_LEVEL: u8 = 9;
 const BUILT_IN: [&str; 2] = [Embeddings::NAME, Lstm::NAME];
 
 /// How an archive names a stage. It prints as the name, and any id after a colon.

@@ -82,7 +82,7 @@ pub(super) fn parts(mut text: &[u8], len: usize) -> impl Iterator<Item = &[u8]> 
 mod tests {
     use super::*;
 
-    const MAX_KEPT: usize = 32 << 20;
+    use crate::train::MAX_KEPT;
 
     #[test]
     fn far_more_than_fits_is_thinned_evenly() {

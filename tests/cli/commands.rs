@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use serde_json::Value;
+
 use crate::common::text;
 use crate::sandbox::{Run, Sandbox};
 
@@ -77,19 +79,22 @@ fn devices_gives_each_back_end_with_a_reason() {
     let rows = Run::of(dir.command("devices --json").env("TREX_ISA", "scalar")).json();
     assert_eq!(rows[0]["name"], "scalar");
     assert!(rows[0]["available"] == true && rows[0]["default"] == true);
-    let last = rows.last().unwrap()["name"].as_str().unwrap();
-    assert!(last.starts_with("cuda"));
+    for kind in ["cuda", "vulkan"] {
+        assert!(rows.iter().any(|row| row["name"].as_str().unwrap().starts_with(kind)));
+    }
     assert!(rows.iter().all(|row| row["detail"] != ""));
     let table = String::from_utf8(dir.trex("devices").succeeds()).unwrap();
     assert_eq!(table.lines().count(), rows.len());
 }
 
 #[test]
-fn selftest_passes_on_every_back_end_present() {
+fn selftest_passes_on_every_back_end_of_the_cpu() {
     let dir = Sandbox::new();
     let devices = dir.trex("devices --json").json();
-    let present: Vec<_> = devices.iter().filter(|it| it["available"] == true).collect();
-    let checks = dir.trex("selftest --json").json();
+    let is_cpu = |name: &Value| trex::Isa::ALL.iter().any(|isa| name == isa.name());
+    let present = devices.iter().filter(|it| it["available"] == true && is_cpu(&it["name"]));
+    let checks = dir.trex("selftest --json --device cpu").json();
+    assert!(checks.iter().all(|check| is_cpu(&check["backend"])));
     assert!(checks.iter().all(|check| check["passed"] == true && check["cases"] != 0));
     for device in present {
         let own = || checks.iter().filter(|check| check["backend"] == device["name"]);

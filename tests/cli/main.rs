@@ -21,8 +21,11 @@ mod sandbox;
 mod stages;
 mod streams;
 mod train;
+mod tune;
 #[cfg(unix)]
 mod unix_files;
 #[cfg(unix)]
 mod unix_processes;
 mod variants;
+#[cfg(all(feature = "vulkan", target_os = "linux"))]
+mod vulkan;

@@ -10,6 +10,9 @@ use tempfile::TempDir;
 
 pub const TREX: &str = env!("CARGO_BIN_EXE_trex");
 
+/// Where in a sandbox `trex tune` keeps its winners.
+pub const CACHE: &str = "cache";
+
 pub struct Sandbox(TempDir);
 
 impl Sandbox {
@@ -60,6 +63,7 @@ impl Sandbox {
         for name in ["LEVEL", "THREADS", "MEMORY", "GPU_CHUNK", "GPU_OVERLAP", "PRIOR_PATH"] {
             command.env_remove(format!("TREX_{name}"));
         }
+        command.env("TREX_CACHE", self.path(CACHE));
         command.current_dir(self.0.path()).stdin(Stdio::null());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command

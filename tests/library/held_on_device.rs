@@ -130,7 +130,7 @@ fn hybrid_writes_the_same_bytes_when_the_device_fails_midway() {
     }
     let ((input, options), notices) = (many_blocks(), Arc::new(Mutex::new(Vec::new())));
     let (expected, heard) = (compress(&input, &options).unwrap(), notices.clone());
-    let options = options.device(Device::PreferCuda).hybrid(true);
+    let options = options.device(Device::PreferGpu).hybrid(true);
     let options = options.on_notice(move |line| heard.lock().unwrap().push(line.to_owned()));
     assert!(compress(&input, &options).unwrap() == expected);
     assert_eq!(notices.lock().unwrap().len(), 1);

@@ -33,7 +33,7 @@ fn options_out_of_range_are_refused() {
         Options::new().block_size((1 << 30) + 1),
         Options::new().lanes(0),
         Options::new().plan(PlanKind::Wide).chunk(0),
-        Options::new().plan(PlanKind::Narrow).device(Device::PreferCuda),
+        Options::new().plan(PlanKind::Narrow).device(Device::PreferGpu),
     ] {
         assert!(matches!(options.check(), Err(Error::InvalidOption(_))));
         let result = compress(b"", &options);
@@ -119,7 +119,7 @@ fn progress_adds_up_to_the_content_both_ways() {
 fn a_preferred_gpu_gives_the_wide_plans_bytes_and_one_notice_if_it_is_missing() {
     let notices = Arc::new(Mutex::new(Vec::new()));
     let log = notices.clone();
-    let options = Options::new().device(Device::PreferCuda).block_size(1000);
+    let options = Options::new().device(Device::PreferGpu).block_size(1000);
     let options = options.on_notice(move |line| log.lock().unwrap().push(line.to_owned()));
     let on_cpu = Options::new().plan(PlanKind::Wide).block_size(1000);
     for seed in 0..2 {

@@ -10,7 +10,7 @@ use trex::{Device, Overlap, PlanKind, PriorUse};
 
 use crate::prior::PriorName;
 use crate::stages::Stages;
-use crate::{bench, train, values};
+use crate::{bench, train, tune, values};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Command {
@@ -28,15 +28,17 @@ enum Name {
     Common(Command),
     Train,
     Bench,
+    Tune,
 }
 
 pub enum Invocation {
     Common(Command, Box<Args>),
     Train(train::Args),
     Bench(Box<bench::Args>),
+    Tune(tune::Args),
 }
 
-const COMMANDS: [(&str, Name); 8] = [
+const COMMANDS: [(&str, Name); 9] = [
     ("compress", Name::Common(Command::Compress)),
     ("decompress", Name::Common(Command::Decompress)),
     ("test", Name::Common(Command::Test)),
@@ -44,6 +46,7 @@ const COMMANDS: [(&str, Name); 8] = [
     ("train", Name::Train),
     ("bench", Name::Bench),
     ("devices", Name::Common(Command::Devices)),
+    ("tune", Name::Tune),
     ("selftest", Name::Common(Command::Selftest)),
 ];
 
@@ -58,12 +61,13 @@ Commands:
   train       Build a prior or LSTM weights from samples; see trex train --help
   bench       Measure size and speed over lists of settings; see trex bench --help
   devices     Show the back ends, and why any is missing
+  tune        Find the fastest kernels for level 9 on this machine; see trex tune --help
   selftest    Check every back end's coder, matrix products and LSTM";
 
 const VARIABLES: &str = "\
 Sizes take K, M or G, as in 64K or 2GiB.
 Variables: TREX_LEVEL, TREX_THREADS, TREX_MEMORY, TREX_PRIOR_PATH, TREX_ISA, TREX_GPU_CHUNK,
-TREX_GPU_OVERLAP";
+TREX_GPU_OVERLAP, TREX_CACHE";
 
 #[derive(Parser)]
 #[command(name = "trex", version, about = ABOUT, after_help = VARIABLES)]
@@ -191,13 +195,13 @@ pub struct Machine {
     #[arg(short = 'M', long, alias = "memlimit", value_name = "SIZE")]
     #[arg(value_parser = values::size::<u64>)]
     pub memory: Option<u64>,
-    /// Use the wide plan on a CUDA device, or on the CPU if there is none
+    /// Use the wide plan on a GPU, or on the CPU if there is none
     #[arg(long)]
     pub gpu: bool,
     /// As --gpu, with the CPU taking blocks too
     #[arg(long)]
     pub hybrid: bool,
-    /// Demand a back end: cpu, cuda or cuda:N
+    /// Demand a back end: cpu, cuda[:N], or for level 9 vulkan[:N]
     #[arg(long, value_parser = values::device)]
     pub device: Option<Device>,
 }
@@ -236,6 +240,7 @@ pub fn parse(mut words: Vec<OsString>) -> Result<Invocation> {
     match named {
         Some(Name::Train) => parse_flags(words).map(Invocation::Train),
         Some(Name::Bench) => parse_flags(words).map(Box::new).map(Invocation::Bench),
+        Some(Name::Tune) => parse_flags(words).map(Invocation::Tune),
         Some(Name::Common(command)) => parse_common(Some(command), words),
         None => parse_common(None, words),
     }
@@ -272,7 +277,7 @@ fn parse_common(named: Option<Command>, words: Vec<OsString>) -> Result<Invocati
     );
     ensure!(
         !args.json || describes_machine || command == Command::List,
-        "--json goes with list, bench, devices and selftest"
+        "--json goes with list, bench, devices, tune and selftest"
     );
     ensure!(
         !args.phases || !(describes_machine || command == Command::List),

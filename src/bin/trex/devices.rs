@@ -21,7 +21,7 @@ pub fn run(args: &Args, chosen: Isa) -> Result<()> {
                 (true, false) => "available",
                 (false, _) => "missing",
             };
-            writeln!(stdout, "{:8}{state:11}{}", backend.name, backend.detail)?;
+            writeln!(stdout, "{:10}{state:11}{}", backend.name, backend.detail)?;
         }
     }
     Ok(())

@@ -23,6 +23,7 @@ mod sources;
 mod staged;
 mod stages;
 mod train;
+mod tune;
 mod values;
 mod walk;
 
@@ -53,6 +54,7 @@ fn run() -> Result<()> {
         Invocation::Common(command, args) => run_common(command, &args, isa),
         Invocation::Train(args) => train::run(&args),
         Invocation::Bench(args) => bench::run(&args),
+        Invocation::Tune(args) => tune::run(&args),
     }
 }
 

@@ -1,6 +1,9 @@
 //! Turns flags and environment variables into the library's options. A flag beats a variable.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result, ensure};
+use etcetera::BaseStrategy;
 use trex::{Device, Options, Overlap, PlanKind, PriorUse};
 
 use crate::args::{Args, Machine};
@@ -11,7 +14,7 @@ const DEFAULT_LEVEL: u8 = 5;
 
 impl Machine {
     pub fn device(&self) -> Device {
-        let preferred = self.prefers_gpu().then_some(Device::PreferCuda);
+        let preferred = self.prefers_gpu().then_some(Device::PreferGpu);
         self.device.or(preferred).unwrap_or_default()
     }
 
@@ -29,6 +32,7 @@ impl Machine {
         let options = Options::new().device(device).hybrid(self.hybrid && device != Device::Cpu);
         let options = set(options, threads(self.threads)?, Options::threads);
         let options = set(options, self.memory()?, Options::memory_limit);
+        let options = set(options, cache_folder(), Options::tuning);
         Ok(options.on_notice(|line| report::notice(line)))
     }
 }
@@ -95,8 +99,20 @@ pub fn for_encoding(args: &Args) -> Result<Options> {
     let coding = Coding { level, plan, lanes, chunk, overlap, block_size, no_absorb, prior_use };
     let options = coding.apply(shared(args)?, &args.machine)?.verify(args.verifies());
     let options = args.stages.for_encoding(options, coding.level()?)?;
+    ensure!(
+        args.stages.has_lstm(coding.level()?)
+            || !matches!(args.machine.device(), Device::Vulkan(_)),
+        "a Vulkan device runs only the LSTM; add -9 or --stage lstm"
+    );
     options.check()?;
     Ok(options)
+}
+
+/// Where `trex tune` keeps its winners.
+pub fn cache_folder() -> Option<PathBuf> {
+    let named = std::env::var_os("TREX_CACHE").filter(|folder| !folder.is_empty());
+    let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("trex"));
+    named.map(PathBuf::from).or_else(usual)
 }
 
 pub fn threads(flag: Option<usize>) -> Result<Option<usize>> {

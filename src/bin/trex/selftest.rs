@@ -3,19 +3,21 @@
 use std::io::{self, Write};
 
 use anyhow::{Result, anyhow};
-use trex::{Check, Device, Options};
+use trex::{Check, Device, Isa, Options};
 
 use crate::args::Args;
-use crate::report;
+use crate::{report, values};
 
 pub fn run(args: &Args) -> Result<()> {
     let mut backends = trex::backends();
     match args.machine.device {
-        Some(device @ Device::Cuda(ordinal)) => {
-            Options::new().device(device).check()?;
-            backends.retain(|backend| backend.name == format!("cuda:{ordinal}"));
+        Some(Device::Cpu) => {
+            backends.retain(|backend| Isa::ALL.iter().any(|isa| backend.name == isa.name()));
         }
-        Some(_) => backends.retain(|backend| !backend.name.starts_with("cuda")),
+        Some(device) => {
+            Options::new().device(device).check()?;
+            backends.retain(|backend| backend.name == values::device_name(device));
+        }
         None => {}
     }
     let mut stdout = io::stdout().lock();
@@ -34,7 +36,7 @@ pub fn run(args: &Args) -> Result<()> {
         } else {
             let cases: usize = suite.iter().map(|check| check.cases).sum();
             let passed = cases - failures.len();
-            writeln!(stdout, "{backend:8}{name:7}{passed} of {cases} cases passed")?;
+            writeln!(stdout, "{backend:10}{name:7}{passed} of {cases} cases passed")?;
         }
         for failure in failures {
             report::failure(&anyhow!("{backend}: {failure}"));

@@ -3,13 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use trex::internal::STAGED_LEVEL;
 use trex::{Embeddings, Lstm, Options};
 
 use crate::needed;
 use crate::report::escaped;
-
-/// The level that has both stages.
-const STAGED_LEVEL: u8 = 9;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Name {
@@ -36,23 +34,26 @@ fn name(text: &str) -> Result<Name> {
     }
 }
 
-fn read_weights(path: &Path) -> Result<Lstm> {
+pub fn read_weights(path: &Path) -> Result<Lstm> {
     needed::read(path, "the weights' file", |file| Lstm::read(file))
         .with_context(|| format!("--weights {}", escaped(path)))
 }
 
 impl Stages {
+    pub fn has_lstm(&self, level: u8) -> bool {
+        self.stage.contains(&Name::Lstm) || level == STAGED_LEVEL
+    }
+
     pub fn for_encoding(&self, mut options: Options, level: u8) -> Result<Options> {
-        let has_lstm = self.stage.contains(&Name::Lstm);
         // Taking the weights for a stage would make a fast level a hundred times slower.
         ensure!(
-            self.weights.is_none() || has_lstm || level == STAGED_LEVEL,
+            self.weights.is_none() || self.has_lstm(level),
             "--weights goes with -9 or --stage lstm"
         );
         if self.stage.contains(&Name::Embed) {
             options = options.stage(Embeddings::new());
         }
-        if has_lstm {
+        if self.stage.contains(&Name::Lstm) {
             options = options.stage(Lstm::baked());
         }
         self.for_decoding(options)

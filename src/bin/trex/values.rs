@@ -73,11 +73,19 @@ pub fn prior_use(text: &str) -> Result<PriorUse> {
 }
 
 pub fn device(text: &str) -> Result<Device> {
-    match (text, text.strip_prefix("cuda:")) {
-        ("cpu", _) => Ok(Device::Cpu),
-        ("cuda", _) => Ok(Device::Cuda(0)),
-        (_, Some(ordinal)) => count(ordinal).map(Device::Cuda),
-        _ => bail!("expected cpu, cuda or cuda:N"),
+    match text.split_once(':').unwrap_or((text, "0")) {
+        _ if text == "cpu" => Ok(Device::Cpu),
+        ("cuda", ordinal) => count(ordinal).map(Device::Cuda),
+        ("vulkan", ordinal) => count(ordinal).map(Device::Vulkan),
+        _ => bail!("expected cpu, cuda, cuda:N, vulkan or vulkan:N"),
+    }
+}
+
+pub fn device_name(device: Device) -> String {
+    match device {
+        Device::Cuda(ordinal) => format!("cuda:{ordinal}"),
+        Device::Vulkan(ordinal) => format!("vulkan:{ordinal}"),
+        _ => "cpu".into(),
     }
 }
 

@@ -67,16 +67,19 @@ fn walk(folder: &Path, wanted: Wanted, paths: &mut Vec<PathBuf>) {
                 continue;
             }
         };
-        let role = matches!(wanted, Wanted::Originals).then(|| needed::role(entry.path()));
-        let reason = match (wanted, is_archive_name(entry.path()), role.flatten()) {
+        let reason = match (wanted, is_archive_name(entry.path())) {
             _ if entry.file_type().is_symlink() => "a symbolic link",
             _ if !entry.file_type().is_file() => "not a regular file",
-            (Wanted::Originals, true, _) => "already compressed",
-            (.., Some(role)) => role,
-            (Wanted::Archives, false, _) => continue,
+            (Wanted::Originals, true) => "already compressed",
+            (Wanted::Archives, false) => continue,
             _ => {
-                paths.push(entry.into_path());
-                continue;
+                match (wanted == Wanted::Originals).then(|| needed::role(entry.path())).flatten() {
+                    Some(role) => role,
+                    None => {
+                        paths.push(entry.into_path());
+                        continue;
+                    }
+                }
             }
         };
         report::notice(format!("{}: skipped, as it is {reason}", escaped(entry.path())));

@@ -51,7 +51,7 @@ impl Instructions {
     }
 
     /// The fastest set that this CPU has, going no further than `isa`.
-    pub(super) fn best(isa: Isa) -> Self {
+    pub fn best(isa: Isa) -> Self {
         let mut allowed = Self::ALL.into_iter().rev().skip_while(|set| set.isa() != isa);
         allowed.find(|set| set.is_available()).unwrap_or(Self::Portable)
     }

@@ -37,7 +37,7 @@ impl Settings {
 
     /// The defaults, unless `TREX_GEMM_CASES` or `TREX_GEMM_SEED` is set. Prints what it chose.
     #[cfg(test)]
-    #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
+    #[cfg_attr(not(any(feature = "cuda", feature = "vulkan")), allow(dead_code))]
     pub fn from_env() -> Settings {
         fn read<T: std::str::FromStr>(name: &str, default: T) -> T {
             let Ok(text) = std::env::var(name) else { return default };

@@ -8,8 +8,10 @@ mod layout;
 mod lookups;
 mod network;
 mod recurrence;
+mod rule;
 mod scratch;
 mod stages;
+mod subject;
 mod suite;
 #[cfg(test)]
 mod tests;
@@ -23,7 +25,9 @@ use super::{Capacity, LstmKernel, Staging};
 use crate::coder::phases::Stopwatch;
 use crate::coder::{Progress, payload};
 use crate::device::cuda::{self, Device, Grid, Kernel, Module};
+use crate::device::zeroed;
 use crate::model::{Model, Plan, Primer};
+use crate::tune::Tuning;
 use crate::{CompressPhases, Error, Result};
 use abi::{
     GATHER_WORDS, Gather, RESIDENT_STAGED_THREAD_BLOCKS, RESIDENT_THREAD_BLOCKS, THREADS, crew,
@@ -31,8 +35,10 @@ use abi::{
 use held::{Held, Shelf};
 use layout::{Arena, Arenas, Layout, padded_lanes, worst_stream_words};
 use network::HeldNetwork;
+use rule::LstmRule;
 use scratch::Scratch;
 use stages::StageKernels;
+pub(crate) use subject::cuda_subject;
 pub(crate) use suite::check_lstm;
 use waves::{Batch, Direction, RowKernels, coder_threads, run_together};
 
@@ -52,6 +58,8 @@ pub(crate) struct GpuCoder {
     rows: HashMap<u8, RowKernels>,
     /// From the first block that has stages.
     stages: Option<StageKernels>,
+    /// From the first block that has an LSTM.
+    rule: Option<LstmRule>,
     forced: Option<LstmKernel>,
     shelf: Shelf,
     tables: Scratch,
@@ -97,6 +105,7 @@ impl GpuCoder {
                 gather,
                 rows,
                 stages: None,
+                rule: None,
                 forced: None,
                 shelf,
                 tables,
@@ -128,6 +137,15 @@ impl GpuCoder {
     /// Steps LSTMs with this kernel wherever it can run, or with `None` lets each batch choose.
     pub fn force(&mut self, kernel: Option<LstmKernel>) {
         self.forced = kernel;
+    }
+
+    /// Takes its choice among the LSTM's kernels from `tuning`, unless it has one.
+    pub fn tune(&mut self, tuning: &Tuning, note: &dyn Fn(&str)) -> Result<()> {
+        if self.rule.is_none() {
+            let identity = LstmRule::identity(&self.device)?;
+            self.rule = Some(LstmRule::of(&tuning.config(&identity, &LstmRule::space(), note)));
+        }
+        Ok(())
     }
 
     /// How many blocks like this one the device should have at once.
@@ -296,8 +314,8 @@ impl GpuCoder {
                 empty => empty.insert(StageKernels::load(device)?),
             };
             let network = held.network.as_deref();
-            lockstep =
-                Some(loaded.start(device, plans, stages, network, direction, self.forced)?);
+            let rule = self.forced.map(LstmRule::only).or(self.rule).unwrap_or(LstmRule::DEFAULT);
+            lockstep = Some(loaded.start(device, plans, stages, network, direction, rule)?);
         }
         Batch { device, kernels, plans, layout, tables: &self.tables, lockstep }
             .run(direction, progress)?;
@@ -371,9 +389,4 @@ fn to_words(streams: &[&[u8]], lens: &[usize]) -> Result<Vec<u32>> {
 
 fn are_small(one: &Plan, other: &Plan) -> bool {
     one.len.max(other.len) <= SMALL_TEXT_LEN
-}
-
-fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
-    bytemuck::try_zeroed_vec(len)
-        .map_err(|()| Error::OverLimit("cannot allocate a batch's buffers".into()))
 }

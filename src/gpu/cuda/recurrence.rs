@@ -5,13 +5,14 @@ use std::ops::Range;
 use super::abi::{LaneText, RESIDENT_DEPTH, Recur, THREADS, TILE_LANES, TILE_UNITS, WARP};
 use super::layout::Arenas;
 use super::network::HeldNetwork;
+use super::rule::LstmRule;
 use super::scratch::Scratch;
 use crate::Result;
 use crate::device::cuda::{Device, Grid, Kernel};
 use crate::gpu::LstmKernel;
 use crate::stage::lstm::Shape;
 
-const PTX: &str = include_str!("../../../kernels/lstm.ptx");
+pub const PTX: &str = include_str!("../../../kernels/lstm.ptx");
 const WARPS: usize = THREADS / WARP;
 /// How many steps are taken at once where the text is known. The outputs of each are kept.
 pub const STEPS_AHEAD: usize = 16;
@@ -85,17 +86,11 @@ impl LstmKernels {
         network: &HeldNetwork,
         layout: &LstmLayout,
         steps: usize,
-        forced: Option<LstmKernel>,
+        rule: LstmRule,
     ) -> Recurrence<'_> {
         let (shape, lanes) = (network.shape, layout.texts.len());
         let (lane_tiles, unit_tiles) = (lanes.div_ceil(TILE_LANES), shape.units() / TILE_UNITS);
-        // Lanes that fill the device need no exchange between thread blocks. With fewer, keeping
-        // the weights pays only if a launch uses them more than once.
-        let wanted = forced.unwrap_or(match steps {
-            _ if lane_tiles >= self.multiprocessors => LstmKernel::Batched,
-            1 => LstmKernel::Tiled,
-            _ => LstmKernel::Resident,
-        });
+        let wanted = rule.kernel(lanes, self.multiprocessors, steps);
         let (kind, kernel, columns, rows) = match wanted {
             LstmKernel::Batched => (wanted, &self.batched, lane_tiles, 1),
             LstmKernel::Resident if self.can_keep(shape) => {

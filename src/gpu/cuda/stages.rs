@@ -9,11 +9,12 @@ use super::abi::{
 use super::layout::Arenas;
 use super::network::HeldNetwork;
 use super::recurrence::{LstmKernels, LstmLayout, Recurrence, STEPS_AHEAD};
+use super::rule::LstmRule;
 use super::scratch::Scratch;
 use super::waves::Direction;
 use crate::Result;
 use crate::device::cuda::{Buffer, Device, Grid, Kernel, Module};
-use crate::gpu::{LstmKernel, Staging};
+use crate::gpu::Staging;
 use crate::model::{Plan, blend};
 use crate::stage::embed::{self, Vector};
 use crate::stage::lstm::head;
@@ -115,7 +116,7 @@ impl StageKernels {
         layout: &StageLayout,
         network: Option<&HeldNetwork>,
         direction: Direction,
-        forced: Option<LstmKernel>,
+        rule: LstmRule,
     ) -> Result<Lockstep<'_>> {
         // The recurrence depends on nothing but the bytes, which an encoder already has.
         let (verb, steps) = match direction {
@@ -141,7 +142,7 @@ impl StageKernels {
                 Some(kernels) => kernels,
                 empty => empty.insert(LstmKernels::load(device)?),
             };
-            recurrence = Some(kernels.choose(network, lstm, steps, forced));
+            recurrence = Some(kernels.choose(network, lstm, steps, rule));
             (step.first_head, step.head_biases) = (network.head, network.head_biases);
             (step.units, step.features_len) =
                 (lstm.shape.units() as u32, lstm.shape.features() as u32);

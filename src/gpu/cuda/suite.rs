@@ -4,11 +4,12 @@ use super::abi::LaneText;
 use super::layout::{Arena, Arenas};
 use super::network::HeldNetwork;
 use super::recurrence::{LstmKernels, LstmLayout, STEPS_AHEAD};
+use super::rule::LstmRule;
 use super::scratch::Scratch;
 use crate::device::cuda::Device;
 use crate::gpu::LstmKernel;
 use crate::stage::lstm::suite::{Outcome, States, Stepper, check_int8};
-use crate::stage::lstm::{Lstm, Network};
+use crate::stage::lstm::{Lstm, Network, Shape};
 use crate::{Error, Result};
 
 /// Runs the int8 suite for each kernel on a device. The resident one is left out where it cannot
@@ -16,9 +17,7 @@ use crate::{Error, Result};
 pub(crate) fn check_lstm(ordinal: usize) -> Result<Vec<Outcome>> {
     let mut stepper = CudaStepper::open(ordinal)?;
     let mut outcomes = Vec::new();
-    let can_keep = stepper.kernels.can_keep(Lstm::baked().network().shape);
-    for kind in LstmKernel::ALL.into_iter().filter(|&kind| kind != LstmKernel::Resident || can_keep)
-    {
+    for kind in stepper.usable_kernels(Lstm::baked().network().shape) {
         stepper.kind = kind;
         let name = format!("cuda:{ordinal} {kind:?}").to_lowercase();
         outcomes.extend(check_int8(&name, &mut stepper));
@@ -27,11 +26,12 @@ pub(crate) fn check_lstm(ordinal: usize) -> Result<Vec<Outcome>> {
 }
 
 pub(super) struct CudaStepper {
-    device: Device,
-    kernels: LstmKernels,
+    pub device: Device,
+    pub kernels: LstmKernels,
     pub kind: LstmKernel,
     network: Option<HeldNetwork>,
     state: Scratch,
+    state_len: u64,
     work: Scratch,
 }
 
@@ -39,18 +39,17 @@ impl CudaStepper {
     pub fn open(ordinal: usize) -> Result<CudaStepper> {
         let (device, (state, work)) = (Device::open(ordinal)?, Default::default());
         let (kernels, kind) = (LstmKernels::load(&device)?, LstmKernel::Batched);
-        Ok(CudaStepper { device, kernels, kind, network: None, state, work })
-    }
-}
-
-impl Stepper for CudaStepper {
-    fn load(&mut self, network: &Network) -> Result<()> {
-        self.network = Some(HeldNetwork::upload(&self.device, network)?);
-        Ok(())
+        Ok(CudaStepper { device, kernels, kind, network: None, state, state_len: 0, work })
     }
 
-    fn run(&mut self, network: &Network, lanes: usize, bytes: &[u8]) -> Result<States> {
-        let (shape, steps) = (network.shape, bytes.len() / lanes);
+    pub fn usable_kernels(&self, shape: Shape) -> Vec<LstmKernel> {
+        let is_usable = |&kind: &_| kind != LstmKernel::Resident || self.kernels.can_keep(shape);
+        LstmKernel::ALL.into_iter().filter(is_usable).collect()
+    }
+
+    /// Puts `bytes` on the device, for lanes that have seen nothing. They go as in [`Stepper::run`].
+    pub fn lay_out(&mut self, shape: Shape, lanes: usize, bytes: &[u8]) -> Result<LstmLayout> {
+        let steps = bytes.len() / lanes;
         let lay_out = |mut arenas: Arenas| {
             let text = arenas.work.take(bytes.len(), 1);
             let texts = (0..lanes).map(|lane| LaneText {
@@ -66,13 +65,32 @@ impl Stepper for CudaStepper {
             work: Arena::at(self.work.reserve(&self.device, needs.work.used())?),
             ..Arenas::default()
         });
-        self.state.zero(needs.state.used())?;
+        self.state_len = needs.state.used();
+        self.forget()?;
         let by_lane = (0..lanes).flat_map(|lane| bytes[lane..].iter().step_by(lanes).copied());
         self.work.upload(text, &by_lane.collect::<Vec<_>>())?;
         layout.upload(&self.work)?;
+        Ok(layout)
+    }
+
+    /// Takes the lanes back to having seen nothing.
+    pub fn forget(&self) -> Result<()> {
+        self.state.zero(self.state_len)
+    }
+}
+
+impl Stepper for CudaStepper {
+    fn load(&mut self, network: &Network) -> Result<()> {
+        self.network = Some(HeldNetwork::upload(&self.device, network)?);
+        Ok(())
+    }
+
+    fn run(&mut self, network: &Network, lanes: usize, bytes: &[u8]) -> Result<States> {
+        let (shape, steps) = (network.shape, bytes.len() / lanes);
+        let layout = self.lay_out(shape, lanes, bytes)?;
 
         let held = self.network.as_ref().expect("a network is loaded");
-        let recurrence = self.kernels.choose(held, &layout, STEPS_AHEAD, Some(self.kind));
+        let recurrence = self.kernels.choose(held, &layout, STEPS_AHEAD, LstmRule::only(self.kind));
         if recurrence.kind != self.kind {
             return Err(Error::Device("this kernel cannot run the network".into()));
         }

@@ -19,7 +19,7 @@ const LONE_SLICE_LEN: usize = 4 << 10;
 /// The host waits for the device this often, so that progress tells of work done and not queued.
 const SLICES_PER_REPORT: usize = 16;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub enum Direction {
     Encode,
     Decode,

@@ -1,8 +1,10 @@
 //! A stacked byte-level LSTM in int8, whose output layer adapts to the block.
 
+mod batching;
 pub(crate) mod cell;
 mod float;
 pub(crate) mod head;
+mod host;
 pub(crate) mod network;
 mod quantise;
 mod recurrence;
@@ -10,19 +12,23 @@ mod running;
 pub(crate) mod shape;
 pub(crate) mod suite;
 mod tensors;
+mod workload;
 
 use std::fmt;
 use std::io::Read;
 use std::sync::{Arc, LazyLock};
 
 use crate::{Error, Predictor, Result, Stage, StageBlock};
+pub(crate) use batching::Batching;
 pub(crate) use float::Floats;
+pub(crate) use host::{Host, Hosted, Lanes};
 pub(crate) use network::Network;
 pub(crate) use quantise::quantise;
 pub(crate) use recurrence::{Recurrence, State};
 use running::Running;
 pub(crate) use shape::{Part, Shape};
 pub(crate) use tensors::{Reader, Writer};
+pub(crate) use workload::{CpuSubject, Workload};
 
 /// The largest network takes about 37 MB in f32.
 const MAX_FILE_LEN: u64 = 64 << 20;
@@ -114,7 +120,7 @@ impl Stage for Lstm {
     }
 
     fn start(&self, block: &StageBlock) -> Result<Box<dyn Predictor + '_>> {
-        Ok(Box::new(Running::new(self.network(), block)?))
+        Ok(Box::new(Running::new(self.network(), block, &Batching::DEFAULT, None)?))
     }
 }
 

@@ -1,5 +1,8 @@
 //! Steps the int8 network on the CPU, for a batch of lanes.
 
+use rayon::prelude::*;
+
+use super::Batching;
 use super::cell::{self, rescale};
 use super::network::{Layer, Network};
 use crate::device::vectorised;
@@ -10,6 +13,7 @@ use crate::{Isa, Result};
 pub(crate) struct Recurrence {
     isa: Isa,
     cpu: Cpu,
+    pub batching: Batching,
     matrices: Vec<Packed<i8>>,
 }
 
@@ -25,18 +29,47 @@ impl Recurrence {
         let matrices = network.layers.iter().map(|Layer { weights, .. }| {
             cpu.pack(Matrix::new(weights, rows, weights.len() / rows).t())
         });
-        Ok(Recurrence { isa, cpu, matrices: matrices.collect::<Result<_>>()? })
+        let matrices = matrices.collect::<Result<_>>()?;
+        Ok(Recurrence { isa, cpu, batching: Batching::DEFAULT, matrices })
     }
 
-    /// Feeds each lane its byte. `sums` is scratch, with room for a layer's gates in every lane.
+    pub fn batched(self, batching: Batching) -> Recurrence {
+        Recurrence { batching, ..self }
+    }
+
+    /// Feeds each lane its byte, in batches that the current rayon pool shares. `sums` is scratch.
+    pub fn feed(&self, network: &Network, bytes: &[u8], state: State, sums: &mut Vec<i32>) {
+        let (units, rows) = (network.shape.units(), network.shape.gate_rows());
+        // A narrow block runs outside any pool, and asking rayon would start one.
+        let share = match bytes.len() {
+            0 | 1 => 1,
+            lanes => lanes.div_ceil(rayon::current_num_threads()),
+        };
+        let batch = self.batching.lanes.min(share.max(Batching::DEFAULT.lanes));
+        if bytes.len() <= batch {
+            sums.resize(bytes.len() * rows, 0);
+            return self.step(network, bytes, state, sums);
+        }
+        let State { outputs, cells } = state;
+        let states = outputs.par_chunks_mut(batch * units).zip(cells.par_chunks_mut(batch * units));
+        bytes.par_chunks(batch).zip(states).for_each_init(
+            || vec![0; batch * rows],
+            |sums, (bytes, (outputs, cells))| {
+                self.step(network, bytes, State { outputs, cells }, sums)
+            },
+        );
+    }
+
+    /// The same for one batch. `sums` has room for a layer's gates in every lane.
     pub fn step(&self, network: &Network, bytes: &[u8], state: State, sums: &mut [i32]) {
         let (shape, lanes) = (network.shape, bytes.len());
         let (size, units, rows) = (shape.hidden, shape.units(), shape.gate_rows());
+        let cpu = self.cpu.blocking(self.batching.blocking);
         for (number, (layer, matrix)) in network.layers.iter().zip(&self.matrices).enumerate() {
             let first_read = number.saturating_sub(1) * size;
             let read = Matrix::new(&state.outputs[first_read..], lanes, layer.weights.len() / rows);
             let products = MatrixMut::new(sums, lanes, rows);
-            (self.cpu.multiply_packed(read.stride(units), matrix, products, Epilogue::STORE))
+            (cpu.multiply_packed(read.stride(units), matrix, products, Epilogue::STORE))
                 .expect("the shapes agree");
             vectorised(
                 self.isa,

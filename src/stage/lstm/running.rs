@@ -1,48 +1,48 @@
-//! The LSTM at work on a block, on the CPU.
-
-use rayon::prelude::*;
+//! The LSTM at work on a block: its output layer on the CPU, and its recurrence on a host.
 
 use super::head::{self, Head, Lesson};
+use super::host::{Host, Hosted, Lanes};
 use super::network::Network;
-use super::recurrence::{Recurrence, State};
-use crate::device::vectorised;
+use crate::device::{vectorised, zeroed};
+use crate::stage::teachers;
 use crate::stage::tree::nibble_logits;
-use crate::stage::{teachers, zeroed};
 use crate::{CodedByte, Isa, Predictor, Result, StageBlock};
-
-/// Lanes whose recurrence is one product, on one thread.
-const BATCH: usize = 16;
 
 pub(super) struct Running<'a> {
     network: &'a Network,
-    recurrence: Recurrence,
+    lanes: Box<dyn Lanes + 'a>,
+    /// Told if the host fails.
+    hosted: Option<&'a Hosted>,
     head: Head<'a>,
     isa: Isa,
     outputs: Vec<i8>,
-    cells: Vec<i32>,
-    sums: Vec<i32>,
+    bytes: Vec<u8>,
     lessons: Vec<(usize, Lesson)>,
     step: usize,
 }
 
 impl Running<'_> {
     pub fn memory(network: &Network, block: &StageBlock) -> u64 {
-        // Without VNNI, packing widens each gate's weight to two bytes.
-        let gates: usize = network.layers.iter().map(|layer| 2 * layer.weights.len()).sum();
+        // Without VNNI, packing keeps each gate's weight as a word and as a byte.
+        let gates: usize = network.layers.iter().map(|layer| 3 * layer.weights.len()).sum();
         let lane = 5 * network.shape.units() + 4 * network.shape.gate_rows();
         (gates + size_of_val(&network.output[..])) as u64 + block.lanes as u64 * lane as u64
     }
 
-    pub fn new<'a>(network: &'a Network, block: &StageBlock) -> Result<Running<'a>> {
-        let shape = network.shape;
+    pub fn new<'a>(
+        network: &'a Network,
+        block: &StageBlock,
+        host: &'a dyn Host,
+        hosted: Option<&'a Hosted>,
+    ) -> Result<Running<'a>> {
         Ok(Running {
             network,
-            recurrence: Recurrence::new(network, block.isa)?,
+            lanes: host.start(network, block)?,
+            hosted,
             head: Head::new(network),
             isa: block.isa,
-            outputs: zeroed(block.lanes * shape.units())?,
-            cells: zeroed(block.lanes * shape.units())?,
-            sums: zeroed(block.lanes * shape.gate_rows())?,
+            outputs: zeroed(block.lanes * network.shape.units())?,
+            bytes: Vec::new(),
             lessons: Vec::new(),
             step: 0,
         })
@@ -67,25 +67,14 @@ impl Running<'_> {
         );
     }
 
-    fn feed(&mut self, first_lane: usize, bytes: &[CodedByte]) {
-        let (units, rows) = (self.network.shape.units(), self.network.shape.gate_rows());
-        let lanes = first_lane * units..(first_lane + bytes.len()) * units;
-        let (outputs, cells) = (&mut self.outputs[lanes.clone()], &mut self.cells[lanes]);
-        let step = |coded: &[CodedByte], state: State, sums: &mut [i32]| {
-            let bytes: [u8; BATCH] =
-                std::array::from_fn(|at| coded.get(at).map_or(0, |it| it.byte));
-            self.recurrence.step(self.network, &bytes[..coded.len()], state, sums);
-        };
-        // A narrow block runs outside any pool, and asking rayon would start one.
-        if bytes.len() <= BATCH {
-            return step(bytes, State { outputs, cells }, &mut self.sums);
+    fn feed(&mut self, first_lane: usize, coded: &[CodedByte]) {
+        let units = self.network.shape.units();
+        let outputs = &mut self.outputs[first_lane * units..][..coded.len() * units];
+        self.bytes.clear();
+        self.bytes.extend(coded.iter().map(|coded| coded.byte));
+        if let Err(error) = self.lanes.feed(first_lane, &self.bytes, outputs) {
+            self.hosted.expect("the CPU does not fail").fail(error);
         }
-        let states = outputs.par_chunks_mut(BATCH * units).zip(cells.par_chunks_mut(BATCH * units));
-        (bytes.par_chunks(BATCH), states, self.sums.par_chunks_mut(BATCH * rows))
-            .into_par_iter()
-            .for_each(|(bytes, (outputs, cells), sums)| {
-                step(bytes, State { outputs, cells }, sums)
-            });
     }
 }
 

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::cell::{self, MAX_MULTIPLIER, rescale};
 use super::network::{Layer, Network};
 use super::recurrence::{Recurrence, State};
-use super::{Lstm, Shape};
+use super::{Batching, Lstm, Shape};
 use crate::{Isa, Result};
 
 /// On and around the edges of every kernel's tiles.
@@ -41,6 +41,30 @@ pub(crate) struct Outcome {
     pub fault: Option<String>,
 }
 
+/// Random bytes, and the state to which they lead one network.
+pub(crate) struct Exam {
+    lanes: usize,
+    bytes: Vec<u8>,
+    expected: States,
+}
+
+impl Exam {
+    pub fn new(network: &Network, lanes: usize, steps: usize) -> Exam {
+        let mut bytes = vec![0; lanes * steps];
+        Rng::with_seed(lanes as u64).fill(&mut bytes);
+        Exam { lanes, expected: oracle(network, lanes, &bytes), bytes }
+    }
+
+    /// The stepper must have loaded the network.
+    pub fn passes(&self, stepper: &mut dyn Stepper, network: &Network) -> Result<bool> {
+        Ok(stepper.run(network, self.lanes, &self.bytes)? == self.expected)
+    }
+
+    pub fn all_pass(exams: &[Exam], stepper: &mut dyn Stepper, network: &Network) -> Result<bool> {
+        exams.iter().try_fold(true, |so_far, exam| Ok(so_far && exam.passes(stepper, network)?))
+    }
+}
+
 /// Runs every case. Their names start with `name`.
 pub(crate) fn check_int8(name: &str, stepper: &mut dyn Stepper) -> Vec<Outcome> {
     let (baked, mut rng, mut outcomes) = (Lstm::baked(), Rng::with_seed(1), Vec::new());
@@ -49,8 +73,8 @@ pub(crate) fn check_int8(name: &str, stepper: &mut dyn Stepper) -> Vec<Outcome> 
         let cases =
             [("baked", baked.network(), BAKED_STEPS), ("saturating", &extreme, SATURATING_STEPS)];
         for (kind, network, steps) in cases {
-            let bytes: Vec<u8> = (0..lanes * steps).map(|_| rng.u8(..)).collect();
-            let (figures, fault) = match check(stepper, network, lanes, &bytes) {
+            let (figures, fault) = match check(stepper, network, &Exam::new(network, lanes, steps))
+            {
                 Ok(figures) => (figures, None),
                 Err(fault) => (Vec::new(), Some(fault)),
             };
@@ -64,14 +88,12 @@ pub(crate) fn check_int8(name: &str, stepper: &mut dyn Stepper) -> Vec<Outcome> 
 fn check(
     stepper: &mut dyn Stepper,
     network: &Network,
-    lanes: usize,
-    bytes: &[u8],
+    exam: &Exam,
 ) -> Result<Vec<(&'static str, f64)>, String> {
-    let expected = oracle(network, lanes, bytes);
     stepper.load(network).map_err(|error| error.to_string())?;
-    timed(|| match stepper.run(network, lanes, bytes) {
-        Ok(states) if states == expected => Ok(()),
-        Ok(_) => Err("the state is not the reference's".into()),
+    timed(|| match exam.passes(stepper, network) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err("the state is not the reference's".into()),
         Err(error) => Err(error.to_string()),
     })
 }
@@ -94,7 +116,7 @@ pub(crate) fn timed(
 }
 
 /// A network whose rows are at the limits of their types, but for a few that keep it sensitive.
-fn saturating_network(number: usize, rng: &mut Rng) -> Network {
+pub(crate) fn saturating_network(number: usize, rng: &mut Rng) -> Network {
     let (hidden, layers) = [(96, 3), (32, 4), (64, 2), (32, 1), (32, 2)][number % 5];
     let shape = Shape { embedding: 1, hidden, layers, read_layers: 1 };
     let layer = |number| {
@@ -151,28 +173,34 @@ fn oracle(network: &Network, lanes: usize, bytes: &[u8]) -> States {
 }
 
 /// The CPU, on one instruction set.
-pub(crate) struct CpuStepper(Isa, Option<Recurrence>);
+pub(crate) struct CpuStepper {
+    isa: Isa,
+    /// For the networks that it loads from now on.
+    pub batching: Batching,
+    recurrence: Option<Recurrence>,
+}
 
 impl CpuStepper {
     pub fn new(isa: Isa) -> CpuStepper {
-        CpuStepper(isa, None)
+        CpuStepper { isa, batching: Batching::DEFAULT, recurrence: None }
     }
 }
 
 impl Stepper for CpuStepper {
     fn load(&mut self, network: &Network) -> Result<()> {
-        self.1 = Some(Recurrence::new(network, self.0)?);
+        self.recurrence = Some(Recurrence::new(network, self.isa)?.batched(self.batching));
         Ok(())
     }
 
     fn run(&mut self, network: &Network, lanes: usize, bytes: &[u8]) -> Result<States> {
-        let (recurrence, shape) = (self.1.as_ref().expect("a network is loaded"), network.shape);
+        let (recurrence, shape) =
+            (self.recurrence.as_ref().expect("a network is loaded"), network.shape);
         let (mut outputs, mut cells) =
             (vec![0; lanes * shape.units()], vec![0; lanes * shape.units()]);
-        let mut sums = vec![0; lanes * shape.gate_rows()];
+        let mut sums = Vec::new();
         for bytes in bytes.chunks(lanes) {
             let state = State { outputs: &mut outputs, cells: &mut cells };
-            recurrence.step(network, bytes, state, &mut sums);
+            recurrence.feed(network, bytes, state, &mut sums);
         }
         Ok((outputs, cells))
     }

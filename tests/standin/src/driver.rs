@@ -123,6 +123,7 @@ impl Driver {
         const WARP_SIZE: u32 = 10;
         const MULTIPROCESSORS: u32 = 16;
         const HAS_WATCHDOG: u32 = 17;
+        const L2_BYTES: u32 = 38;
         const THREADS_PER_MULTIPROCESSOR: u32 = 39;
         const CAPABILITY_MAJOR: u32 = 75;
         const CAPABILITY_MINOR: u32 = 76;
@@ -136,6 +137,7 @@ impl Driver {
             SHARED_PER_BLOCK => DEFAULT_SHARED_BYTES as i32,
             SHARED_PER_MULTIPROCESSOR | SHARED_PER_BLOCK_OPT_IN => MOST_SHARED_BYTES as i32,
             WARP_SIZE => 32,
+            L2_BYTES => 1 << 20,
             MULTIPROCESSORS => self.config.multiprocessors.into(),
             HAS_COOPERATIVE_LAUNCH => self.config.cooperative.into(),
             HAS_WATCHDOG | HAS_MEMORY_POOLS => 1,

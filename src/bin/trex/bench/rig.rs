@@ -1,8 +1,6 @@
 //! Measures one point on one input, with the device open and the prior projected beforehand.
 
 use std::ops::AddAssign;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -13,7 +11,7 @@ use crate::args::Machine;
 use crate::options::Coding;
 use crate::prior::Choice;
 use crate::progress::Progress;
-use crate::report;
+use crate::values;
 
 /// A shorter call is repeated for this long, and its fastest run counts.
 const LEAST_TIME: Duration = Duration::from_millis(100);
@@ -64,21 +62,15 @@ pub struct Rig<'a> {
     machine: &'a Machine,
     /// Clones share the open device.
     options: Options,
-    has_fallen_back: Arc<AtomicBool>,
     /// The latest table with bits or a cap of the user's.
     projected: Option<ProjectedPrior>,
 }
 
 impl Rig<'_> {
     pub fn new(machine: &Machine) -> Result<Rig<'_>> {
-        let has_fallen_back = Arc::new(AtomicBool::new(false));
-        let flag = has_fallen_back.clone();
-        let options = machine.options()?.on_notice(move |line| {
-            flag.store(true, Relaxed);
-            report::notice(line);
-        });
+        let options = machine.options()?;
         options.check()?;
-        Ok(Rig { machine, options, has_fallen_back, projected: None })
+        Ok(Rig { machine, options, projected: None })
     }
 
     /// Refuses a point that no input could be coded with.
@@ -128,12 +120,9 @@ impl Rig<'_> {
 
     /// What did the work, which after a fallback is not what was asked for.
     fn device_name(&self) -> String {
-        let ordinal = match self.machine.device() {
-            Device::Cuda(ordinal) => ordinal,
-            Device::PreferCuda if !self.has_fallen_back.load(Relaxed) => 0,
-            _ => return "cpu".into(),
-        };
-        format!("{}cuda:{ordinal}", if self.machine.hybrid { "cpu+" } else { "" })
+        let device = trex::internal::device_in_use(&self.options);
+        let is_helped = self.machine.hybrid && matches!(device, Device::Cuda(_));
+        format!("{}{}", if is_helped { "cpu+" } else { "" }, values::device_name(device))
     }
 }
 

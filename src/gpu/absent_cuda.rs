@@ -3,7 +3,9 @@
 use super::{Capacity, LstmKernel, Staging};
 use crate::coder::Progress;
 use crate::model::{Model, Plan, Primer};
+use crate::stage::lstm::Workload;
 use crate::stage::lstm::suite::Outcome;
+use crate::tune::{Identity, Subject, Tuning};
 use crate::{CompressPhases, Error, Result};
 
 pub(crate) enum GpuCoder {}
@@ -21,6 +23,10 @@ fn no_support<T>() -> Result<T> {
 }
 
 pub(crate) fn check_lstm(_ordinal: usize) -> Result<Vec<Outcome>> {
+    no_support()
+}
+
+pub(crate) fn cuda_subject(_: usize, _: &Workload) -> Result<(Identity, Box<dyn Subject>)> {
     no_support()
 }
 
@@ -50,6 +56,10 @@ impl GpuCoder {
     }
 
     pub fn force(&mut self, _: Option<LstmKernel>) {
+        match *self {}
+    }
+
+    pub fn tune(&mut self, _: &Tuning, _: &dyn Fn(&str)) -> Result<()> {
         match *self {}
     }
 

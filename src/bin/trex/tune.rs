@@ -1,0 +1,140 @@
+//! `trex tune`.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use clap::{ArgAction, Parser};
+use serde_json::json;
+use trex::internal::{Confirmation, SearchSettings, Trial, Tuner};
+use trex::{Device, Lstm};
+
+use crate::output::Output;
+use crate::progress::Progress;
+use crate::report::{self, escaped};
+use crate::{options, stages, values};
+
+/// The share of the time that the search has. The rest is for its final, and for the race.
+const SEARCH_SHARE: f64 = 0.75;
+const BAR_STEPS: u64 = 1000;
+
+/// Finds the fastest kernels for level 9 on this machine, and keeps them for later runs
+#[derive(Parser)]
+#[command(name = "trex tune", args_override_self = true)]
+#[command(
+    after_help = "Tuning never changes an archive. Winners are kept in TREX_CACHE, or the user's cache."
+)]
+pub struct Args {
+    /// cpu, cuda[:N] or vulkan[:N] [default: the CPU and every GPU]
+    #[arg(long, value_parser = values::device)]
+    device: Option<Device>,
+    /// About how long each device may take
+    #[arg(long, value_name = "N", value_parser = values::count::<u32>, default_value = "60")]
+    seconds: u32,
+    /// Decides which configurations are tried
+    #[arg(long, value_name = "N", value_parser = values::count::<u64>, default_value = "1")]
+    seed: u64,
+    /// Time with weights that are in no cache, as those of a large model are
+    #[arg(long)]
+    cold: bool,
+    /// LSTM weights in place of the baked ones
+    #[arg(long, value_name = "FILE")]
+    weights: Option<PathBuf>,
+    /// The lanes of a wide block [default: 2048 on a GPU, else 128]
+    #[arg(long, value_name = "N", value_parser = values::count::<usize>)]
+    lanes: Option<usize>,
+    /// Start from these values, and not from the default
+    #[arg(long, value_name = "KNOB=N,...", requires = "device")]
+    start: Option<String>,
+    /// Never try these values together. Repeatable
+    #[arg(long, value_name = "KNOB=N,...", requires = "device")]
+    deny: Vec<String>,
+    /// Print one JSON object for each device, with all its trials
+    #[arg(long)]
+    json: bool,
+    /// Print only results and errors
+    #[arg(short, long, action = ArgAction::Count, overrides_with = "verbose")]
+    quiet: u8,
+    /// Print a line for each trial
+    #[arg(short, long, action = ArgAction::Count)]
+    verbose: u8,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    report::set_quiet(args.quiet > 0);
+    let folder = options::cache_folder().context("there is no home folder; set TREX_CACHE")?;
+    let lstm = args.weights.as_deref().map_or_else(|| Ok(Lstm::baked()), stages::read_weights)?;
+    for device in args.device.map_or_else(Tuner::devices, |device| vec![device]) {
+        let name = values::device_name(device);
+        if let Err(error) = tune(args, device, lstm.clone(), &folder).context(name) {
+            report::failure(&error);
+        }
+    }
+    Ok(())
+}
+
+fn tune(args: &Args, device: Device, lstm: Lstm, folder: &Path) -> Result<()> {
+    let (name, began) = (values::device_name(device), Instant::now());
+    let mut tuner = Tuner::open(device, lstm, args.lanes, args.cold)?;
+    let (default, earlier) = (tuner.default_config(), tuner.kept(folder));
+    // Opened first, so that a folder that cannot be written costs no search.
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", escaped(folder)))?;
+    let (path, _) = tuner.record(folder, &default)?;
+    let mut output = Output::file(&path, &Vec::new(), true)?;
+
+    let starts: Vec<_> = match &args.start {
+        Some(start) => vec![start.clone()],
+        None => [default.clone()].into_iter().chain(earlier.clone()).collect(),
+    };
+    let budget = Duration::from_secs(args.seconds.into());
+    let (denied, time) = (&args.deny, budget.mul_f64(SEARCH_SHARE));
+    let settings =
+        SearchSettings { starts: &starts, denied, seed: args.seed, time, is_exhaustive: false };
+    let bar = Progress::of_steps(&format!("tuning {name}"), BAR_STEPS);
+    let (place, mut trials) = (bar.placer(), Vec::new());
+    let (winner, points) = tuner.search(&settings, |trial| {
+        place(began.elapsed().div_duration_f64(budget).min(SEARCH_SHARE));
+        if args.verbose > 0 {
+            report::print(format_args!("{name}: {}", describe(&trial)));
+        }
+        trials.push(trial);
+    })?;
+    place(SEARCH_SHARE);
+    let Confirmation { ratio, is_gain } = tuner.confirm(&winner, denied)?;
+    drop(bar);
+
+    // A short or unlucky search must not undo an earlier one, unless its winner is now denied.
+    let earlier = earlier.filter(|earlier| !tuner.is_denied(earlier, denied));
+    let kept = if is_gain { &winner } else { earlier.as_ref().unwrap_or(&default) };
+    output.write_all(tuner.record(folder, kept)?.1.as_bytes())?;
+    output.commit(None, false)?;
+
+    let mut stdout = io::stdout().lock();
+    if args.json {
+        let line = json!({
+            "device": name, "name": tuner.name(), "points": points, "trials": trials, "default": default,
+            "winner": winner, "ratio": ratio, "gain": is_gain, "kept": kept, "file": escaped(&path),
+        });
+        return Ok(writeln!(stdout, "{}", report::json_line(&line))?);
+    }
+    writeln!(
+        stdout,
+        "{name}: {}; tried {} of {points} configurations",
+        tuner.name(),
+        trials.len()
+    )?;
+    let verdict = match ratio {
+        None => "the default cannot be used".into(),
+        Some(_) if winner == default => "none beats the default".into(),
+        Some(ratio) if is_gain => format!("level 9 runs at {ratio:.2} times the default's speed"),
+        Some(ratio) => format!("{winner} is no clear gain at level 9 ({ratio:.2} times)"),
+    };
+    Ok(writeln!(stdout, "{name}: {verdict}; keeping {kept}")?)
+}
+
+fn describe(trial: &Trial) -> String {
+    let outcome = trial.mb_s.map(|speed| format!("{speed:.4} MB/s")).or(trial.fault.clone());
+    format!("{}: {}", trial.config, outcome.unwrap_or_default())
+}

@@ -1,0 +1,83 @@
+//! The CPU as a host, and the knobs that fit its products to the caches.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::Network;
+use super::host::{Host, Lanes};
+use super::recurrence::{Recurrence, State};
+use crate::device::{processor_name, zeroed};
+use crate::gemm::{Blocking, Instructions};
+use crate::tune::{Config, Identity, Knob, Space};
+use crate::{Isa, Result, StageBlock};
+
+const KNOBS: &[Knob] = &[
+    Knob { name: "lanes", values: &[2, 4, 8, 16, 32, 64, 128] },
+    Knob { name: "rows", values: &[8, 16, 32, 64] },
+    Knob { name: "cols", values: &[96, 192, 384, 768] },
+    Knob { name: "steps", values: &[12, 24, 48, 96, 384] },
+    Knob { name: "few_rows", values: &[0, 1, 4] },
+];
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Batching {
+    /// The most lanes whose recurrence is one product, on one thread.
+    pub lanes: usize,
+    pub blocking: Blocking,
+}
+
+impl Batching {
+    pub const DEFAULT: Batching = Batching { lanes: 16, blocking: Blocking::DEFAULT };
+
+    pub fn space() -> Space {
+        let Batching { lanes, blocking: Blocking { rows, cols, steps, few_rows, .. } } =
+            Batching::DEFAULT;
+        let default = [lanes, rows, cols, steps, few_rows].map(|value| value as u32);
+        Space::unconstrained(KNOBS, default.to_vec())
+    }
+
+    pub fn of(config: &Config) -> Batching {
+        let [lanes, rows, cols, steps, few_rows] =
+            std::array::from_fn(|knob| config[knob] as usize);
+        Batching { lanes, blocking: Blocking { rows, cols, steps, few_rows, ..Blocking::DEFAULT } }
+    }
+
+    /// The kernels are part of the program, so its version stands for theirs.
+    pub fn identity(isa: Isa) -> Identity {
+        Identity {
+            kind: "cpu",
+            device: format!("{}, {}", processor_name(), Instructions::best(isa).name()),
+            driver: "none".into(),
+            kernels: xxh3_64(env!("CARGO_PKG_VERSION").as_bytes()),
+        }
+    }
+}
+
+impl Host for Batching {
+    fn start<'a>(
+        &'a self,
+        network: &'a Network,
+        block: &StageBlock,
+    ) -> Result<Box<dyn Lanes + 'a>> {
+        Ok(Box::new(CpuLanes {
+            network,
+            recurrence: Recurrence::new(network, block.isa)?.batched(*self),
+            cells: zeroed(block.lanes * network.shape.units())?,
+            sums: Vec::new(),
+        }))
+    }
+}
+
+struct CpuLanes<'a> {
+    network: &'a Network,
+    recurrence: Recurrence,
+    cells: Vec<i32>,
+    sums: Vec<i32>,
+}
+
+impl Lanes for CpuLanes<'_> {
+    fn feed(&mut self, first_lane: usize, bytes: &[u8], outputs: &mut [i8]) -> Result<()> {
+        let cells = &mut self.cells[first_lane * self.network.shape.units()..][..outputs.len()];
+        self.recurrence.feed(self.network, bytes, State { outputs, cells }, &mut self.sums);
+        Ok(())
+    }
+}

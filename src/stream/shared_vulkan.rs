@@ -1,0 +1,162 @@
+//! One Vulkan device, and the choice of which blocks have their LSTM stepped on it.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::options::{Device, Resources};
+use crate::device::zeroed;
+use crate::gpu::VulkanGpu;
+use crate::model::Plan;
+use crate::stage::lstm::Host;
+use crate::{Error, Isa, Lstm, Result, StageBlock};
+
+/// With fewer lanes, a step is over on the CPU before a device has answered. No trial is held.
+const FEWEST_LANES: usize = 16;
+const MOST_TRIAL_LANES: usize = 4096;
+const TRIAL_ROUNDS: usize = 5;
+/// The device must take less than this share of the CPU's time.
+const WORTHWHILE: f64 = 0.9;
+
+pub(super) struct SharedVulkan {
+    ordinal: usize,
+    /// Why no CUDA device is used, unless this one was demanded.
+    no_cuda: Option<String>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// One that is only preferred is opened for the first block that could use it.
+    gpu: Option<Result<VulkanGpu, String>>,
+    /// Whether it won its trial, by the hash of the weights and the logarithm of the lanes.
+    verdicts: HashMap<(u64, u32), bool>,
+    /// Whether the latest block went to it, once there has been a block.
+    is_in_use: Option<bool>,
+}
+
+impl SharedVulkan {
+    /// Opens a device that takes every wide block with an LSTM.
+    pub fn demand(ordinal: usize) -> Result<SharedVulkan> {
+        let state = State { gpu: Some(Ok(VulkanGpu::open(ordinal)?)), ..State::default() };
+        Ok(SharedVulkan { ordinal, no_cuda: None, state: Mutex::new(state) })
+    }
+
+    /// The first device, if there is one, for the blocks at which it beats the CPU.
+    pub fn in_place_of_cuda(no_cuda: &Error) -> SharedVulkan {
+        SharedVulkan { ordinal: 0, no_cuda: Some(no_cuda.to_string()), state: Mutex::default() }
+    }
+
+    /// The host for a wide block with an LSTM, or `None` if it is left to the CPU.
+    ///
+    /// Call it on the threads that would code the block, since a trial uses them.
+    pub fn host(
+        &self,
+        plan: &Plan,
+        lstm: &Lstm,
+        resources: &Resources,
+    ) -> Result<Option<Arc<dyn Host>>> {
+        let is_demanded = self.no_cuda.is_none();
+        if !is_demanded && plan.lanes < FEWEST_LANES {
+            self.leave_to_cpu(resources);
+            return Ok(None);
+        }
+        let state = &mut *self.state();
+        let open = || VulkanGpu::open(self.ordinal).map_err(Error::into_reason);
+        let lack = match state.gpu.get_or_insert_with(open) {
+            Err(reason) => reason.clone(),
+            Ok(gpu) => {
+                let host = gpu.host(lstm, &resources.tuning, &|line| resources.note(line))?;
+                let case = (lstm.hash(), plan.lanes.ilog2());
+                if !is_demanded && !state.verdicts.contains_key(&case) {
+                    let hosts = [&*host, &resources.batching()];
+                    state
+                        .verdicts
+                        .insert(case, wins_trial(hosts, lstm, plan.lanes, resources.isa)?);
+                }
+                if is_demanded || state.verdicts[&case] {
+                    state.is_in_use = Some(true);
+                    return Ok(Some(host));
+                }
+                "the Vulkan device is no faster than the CPU".into()
+            }
+        };
+        self.record_cpu(state, &format!(", and {lack}"), resources);
+        Ok(None)
+    }
+
+    /// Records a block that the device has no part in.
+    pub fn leave_to_cpu(&self, resources: &Resources) {
+        self.record_cpu(&mut self.state(), "", resources);
+    }
+
+    /// What the latest block went to.
+    pub fn device_in_use(&self) -> Device {
+        if self.state().is_in_use == Some(true) {
+            Device::Vulkan(self.ordinal)
+        } else {
+            Device::Cpu
+        }
+    }
+
+    /// Only the first block has a notice, and only if no device takes it.
+    fn record_cpu(&self, state: &mut State, and_vulkan: &str, resources: &Resources) {
+        if let (None, Some(no_cuda)) = (state.is_in_use.replace(false), &self.no_cuda) {
+            resources.note(&format!("{no_cuda}{and_vulkan}; using the CPU"));
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Whether the first of `hosts` steps this many lanes faster than the second.
+fn wins_trial(hosts: [&dyn Host; 2], lstm: &Lstm, lanes: usize, isa: Isa) -> Result<bool> {
+    let (network, lanes) = (lstm.network(), lanes.min(MOST_TRIAL_LANES));
+    let block = StageBlock::new(lanes, lanes, isa);
+    let mut rivals = [hosts[0].start(network, &block)?, hosts[1].start(network, &block)?];
+    let (bytes, mut outputs) = (vec![b'e'; lanes], zeroed(lanes * network.shape.units())?);
+    is_faster(|rival| {
+        let began = Instant::now();
+        rivals[rival].feed(0, &bytes, &mut outputs).map(|()| began.elapsed())
+    })
+}
+
+/// `time` times a step of the device when given 0, and of the CPU when given 1.
+fn is_faster(mut time: impl FnMut(usize) -> Result<Duration>) -> Result<bool> {
+    let mut best = [Duration::MAX; 2];
+    for round in 0..TRIAL_ROUNDS {
+        for (rival, best) in best.iter_mut().enumerate() {
+            *best = time(rival)?.min(*best);
+        }
+        // The first round warms both. After that, a device far behind need not be waited for.
+        if round > 0 && best[0] / 4 > best[1] {
+            break;
+        }
+    }
+    Ok(best[0] < best[1].mul_f64(WORTHWHILE))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The verdict and the number of steps, where the CPU takes 100 and the device's first takes long.
+    fn trial(device: u64) -> (bool, usize) {
+        let mut steps = 0;
+        let verdict = is_faster(|rival| {
+            steps += 1;
+            Ok(Duration::from_micros([if steps == 1 { 50_000 } else { device }, 100][rival]))
+        });
+        (verdict.unwrap(), steps)
+    }
+
+    #[test]
+    fn a_device_must_be_clearly_faster_and_a_slow_one_is_soon_given_up() {
+        assert_eq!(
+            [50, 95, 150, 1000].map(trial),
+            [(true, 10), (false, 10), (false, 10), (false, 4)]
+        );
+    }
+}
