@@ -15,6 +15,7 @@ fn main() {
     }
     let tests = named![
         every_level_in_both_plans,
+        each_primed_row_with_each_use_of_a_trained_prior,
         lengths_on_every_boundary,
         random_plans_and_inputs,
         any_number_of_threads,
@@ -59,6 +60,32 @@ fn every_level_in_both_plans(isa: Isa) {
             let options = Options::new().level(level).plan(plan);
             assert!(agree(isa, &input, &options.clone().no_prior()));
             assert!(agree(isa, &input[..9_000], &options.prior(&Prior::baked())));
+        }
+    }
+}
+
+fn each_primed_row_with_each_use_of_a_trained_prior(isa: Isa) {
+    let (sample, mut trainer) = (common::text(30_000, 1), trex::Trainer::new());
+    trainer.add(&sample[..]).unwrap();
+    let prior = trainer.finish().unwrap().prior;
+    // Its middle follows the prior's text over the end.
+    let other = common::text(1_500, 3);
+    let input = [&other, &sample[29_000..], &[0, 255, 128], &other].concat();
+    let layouts: [fn(Options) -> Options; 3] = [
+        |options| options,
+        |options| options.lanes(3).chunk(100),
+        |options| options.lanes(2).chunk(300).overlap(Overlap::Bytes(200)).absorb(false),
+    ];
+    for (bits, cap) in [(prior.default_bits(), prior.default_cap()), (8, 2)] {
+        let projected = trex::project_device_prior(&prior, bits, cap).unwrap();
+        for (level, plan) in [(5, PlanKind::Narrow), (8, PlanKind::Narrow), (5, PlanKind::Wide)] {
+            for layout in layouts {
+                let options =
+                    layout(Options::new().level(level).plan(plan).projected_prior(&projected));
+                for usage in [PriorUse::Predict, PriorUse::Seed] {
+                    assert!(agree(isa, &input, &options.clone().prior_use(usage)));
+                }
+            }
         }
     }
 }

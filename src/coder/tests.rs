@@ -76,8 +76,9 @@ fn a_coder_that_is_told_to_stop_gives_up_after_that_wave() {
         let (mut coder, waves) = (crate::cpu::CpuCoder::new(isa).unwrap(), AtomicU64::new(0));
         let stop = coder.stop.insert(Default::default()).clone();
         let progress = |_| stop.store(waves.fetch_add(1, Relaxed) == 2, Relaxed);
-        let result =
-            coder.encode(&plan(2, 2_000), &crate::model::Primer::NONE, &[7; 2_000], &progress);
+        let layout = Layout { chunk: Some(100), ..Layout::default() };
+        let plan = Plan::new(Model::for_level(1, PlanKind::Narrow), layout, 2_000).unwrap();
+        let result = coder.encode(&plan, &crate::model::Primer::NONE, &[7; 2_000], &progress);
         assert!(result.is_err() && waves.into_inner() == 3);
     }
 }

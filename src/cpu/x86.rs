@@ -14,10 +14,14 @@ use crate::coder::range::Stream;
 use crate::model::{MODELS, Model};
 
 /// The loop for a model on `isa`, if that is a vector set that this CPU has.
+///
+/// Each row takes up to a minute to compile, so the unit tests' build has only the first. The other
+/// tests have them all.
 pub(super) fn hot_loop<S: Stream>(isa: Isa, model: &Model) -> Option<HotLoop<S>> {
+    const ROWS: usize = if cfg!(test) { 1 } else { MODELS.len() };
     macro_rules! rows {
         ($($row:literal)*) => {{
-            let loops: [HotLoop<S>; MODELS.len()] = match isa {
+            let loops: [HotLoop<S>; ROWS] = match isa {
                 _ if !isa.is_available() => return None,
                 Isa::Scalar => return None,
                 // SAFETY: the first arm has checked that the CPU has the instructions.
@@ -28,7 +32,11 @@ pub(super) fn hot_loop<S: Stream>(isa: Isa, model: &Model) -> Option<HotLoop<S>>
             loops
         }};
     }
-    Some(rows!(0 1 2 3 4 5 6 7 8 9)[MODELS.iter().position(|row| row.id == model.id)?])
+    #[cfg(not(test))]
+    let loops = rows!(0 1 2 3 4 5 6 7 8 9);
+    #[cfg(test)]
+    let loops = rows!(0);
+    loops.get(MODELS.iter().position(|row| row.id == model.id)?).copied()
 }
 
 // Each row gets its own copy of the loop, in which its contexts and sets are constants.

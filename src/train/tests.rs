@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
 use super::*;
+use crate::model::HELD_CONTEXTS;
 use crate::model::context::{History, check, low_nibble_hash, slot};
 use crate::model::node::{Bucket, step};
-use crate::model::{HELD_CONTEXTS, Overlap};
 use crate::prior::rows::ALL_TRAITS;
 
 /// Lines of a log, in which words and whole phrases recur.
@@ -83,41 +83,18 @@ fn projecting_an_unpruned_prior_gives_the_counts_of_walking_its_text() {
 }
 
 #[test]
-fn the_vector_loop_gives_the_references_bytes_for_each_primed_row_and_use() {
-    let prior = &TRAINED.prior;
-    // Its middle follows the prior's text over the end.
-    let text = [&log(1_500, 3), &sample()[29_000..], &[0, 255, 128], &log(1_500, 3)].concat();
-    let layouts = [
-        Layout::default(),
-        Layout { lanes: Some(3), chunk: Some(100), ..Layout::default() },
-        Layout { lanes: Some(2), chunk: Some(300), overlap: Overlap::Bytes(200), no_absorb: true },
-    ];
-    for (bits, cap) in [(prior.default_bits(), prior.default_cap()), (8, 2)] {
-        let projected = ProjectedPrior::new(prior, bits, cap, 1).unwrap();
-        for model in MODELS.iter().filter(|model| model.primed) {
-            for layout in layouts {
-                let plan = Plan::new(model, layout, text.len()).unwrap();
-                let [predicted, seeded] = [PriorUse::Predict, PriorUse::Seed]
-                    .map(|usage| agreed_payload(&plan, &projected.primer(model, usage), &text));
-                assert_ne!(predicted, seeded);
-            }
-        }
+fn a_prior_that_seeds_codes_otherwise_than_one_that_predicts() {
+    let (prior, text) = (&TRAINED.prior, log(1_500, 3));
+    let projected =
+        ProjectedPrior::new(prior, prior.default_bits(), prior.default_cap(), 1).unwrap();
+    for model in MODELS.iter().filter(|model| model.primed) {
+        let plan = Plan::new(model, Layout::default(), text.len()).unwrap();
+        let [predicted, seeded] = [PriorUse::Predict, PriorUse::Seed].map(|usage| {
+            let mut coder = CpuCoder::new(Isa::Scalar).unwrap();
+            coder.encode(&plan, &projected.primer(model, usage), &text, &|_| ()).unwrap()
+        });
+        assert_ne!(predicted, seeded);
     }
-}
-
-/// The reference's payload, which every back end must write and read.
-fn agreed_payload(plan: &Plan, primer: &Primer, text: &[u8]) -> Vec<u8> {
-    let encode = |isa| CpuCoder::new(isa)?.encode(plan, primer, text, &|_| ());
-    let payload = encode(Isa::Scalar).unwrap().unwrap();
-    for &isa in Isa::ALL.iter().filter(|isa| isa.is_available()) {
-        let case =
-            format!("row {} in {} lanes, {:?}, {isa:?}", plan.model.id, plan.lanes, primer.usage);
-        assert!(encode(isa).unwrap().unwrap() == payload, "{case}");
-        let mut decoded = vec![0; text.len()];
-        CpuCoder::new(isa).unwrap().decode(plan, primer, &payload, &mut decoded, &|_| ()).unwrap();
-        assert!(decoded == text, "{case}");
-    }
-    payload
 }
 
 #[test]

@@ -181,11 +181,12 @@ fn a_device_that_fails_at_any_point_loses_nothing() {
 #[ignore = "needs the software Vulkan device: see docs/vulkan.md"]
 fn a_preferred_device_that_wins_its_trial_is_used_and_the_cpu_redoes_what_it_loses() {
     let ((dir, content, archive), loader) = (sample(), Loader::faulty());
-    // Idle kernels win any trial. They spoil the block, which only the CPU can then restore.
+    // Idle kernels beat a scalar CPU by far. They spoil the block, which only the CPU can then restore.
     let wide = "-9 --lanes 500 --block-size 8000 -T1 --verify";
     dir.write("long", text(8000, 2));
     let expected = dir.trex(&format!("{wide} --plan wide -c long")).succeeds();
-    let preferred = loader.trex(&dir, "idle:13", &format!("{wide} --gpu -c long"));
+    let mut preferred = loader.command(&dir, "idle:13", &format!("{wide} --gpu -c long"));
+    let preferred = Run::of(preferred.env("TREX_ISA", "scalar"));
     assert!(preferred.notes("failed verification; using the CPU") == expected);
     // A block of few lanes, and one with no LSTM, never open the device.
     for flags in ["-9 --lanes 2", "-5"] {

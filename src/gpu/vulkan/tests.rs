@@ -1,27 +1,36 @@
 //! The LSTM on the first Vulkan device.
 
+use rayon::prelude::*;
+
 use super::lanes::GROUP_LANES;
 use super::*;
 use crate::stage::lstm::Workload;
 use crate::stage::lstm::suite::saturating_network;
+use crate::tune::{Config, Subject};
 
 #[test]
 #[ignore = "needs a Vulkan device: see docs/vulkan.md"]
 fn every_configuration_is_exact_or_is_refused_by_the_static_tier() {
     let workload = Workload { lstm: Lstm::baked(), lane_counts: vec![1], is_cold: false };
-    let (_, mut subject) = vulkan_subject(0, &workload).unwrap();
-    let (configs, mut built) = (subject.space().configs(), Vec::new());
-    for config in &configs {
-        match subject.build(config).unwrap() {
-            Ok(()) => {
-                assert!(subject.is_exact().unwrap(), "{config:?}");
-                built.push(config);
-            }
-            Err(reason) => assert!(!reason.contains("does not compile"), "{config:?}: {reason}"),
-        }
-    }
+    let open = || vulkan_subject(0, &workload).unwrap().1;
+    let (configs, default) = (open().space().configs(), open().space().default.clone());
+    let is_built =
+        |subject: &mut Box<dyn Subject>, config: &&Config| match subject.build(config).unwrap() {
+            Ok(()) if subject.is_exact().unwrap() => true,
+            Err(reason) if !reason.contains("does not compile") => false,
+            other => panic!("{config:?}: {}", other.err().unwrap_or("it is wrong".into())),
+        };
+    // Compiling takes most of the time, and one thread.
+    let build = |share: &[Config]| {
+        let mut subject = open();
+        share.iter().filter(|config| is_built(&mut subject, config)).cloned().collect::<Vec<_>>()
+    };
+    let shares: Vec<_> = (0..2)
+        .map(|first| configs.iter().skip(first).step_by(2).cloned().collect::<Vec<_>>())
+        .collect();
+    let built: Vec<_> = shares.par_iter().flat_map(|share| build(share)).collect();
     eprintln!("{} of {} configurations were built", built.len(), configs.len());
-    assert!(built.len() > configs.len() / 2 && built.contains(&&subject.space().default));
+    assert!(built.len() > configs.len() / 2 && built.contains(&default));
 }
 
 #[test]

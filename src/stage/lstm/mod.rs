@@ -21,7 +21,9 @@ use std::sync::{Arc, LazyLock};
 use crate::{Error, Predictor, Result, Stage, StageBlock};
 pub(crate) use batching::Batching;
 pub(crate) use float::Floats;
-pub(crate) use host::{Host, Hosted, Lanes};
+#[cfg(feature = "vulkan")]
+pub(crate) use host::Lanes;
+pub(crate) use host::{Host, Hosted};
 pub(crate) use network::Network;
 pub(crate) use quantise::quantise;
 pub(crate) use recurrence::{Recurrence, State};
