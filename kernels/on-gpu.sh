@@ -1,12 +1,17 @@
 #!/usr/bin/env bash
-# Checks and times a prebuilt trex on the first CUDA device, and prints JSON lines. It needs no
-# network and no cargo, and exits with 1 if anything fails.
+# Checks and times a prebuilt trex on the first CUDA device, or with --vulkan the first Vulkan one,
+# and prints JSON lines. It needs no network and no cargo, and exits with 1 if anything fails.
 #
 # Give it a large text file. Without one it makes 256 MB of log lines. It needs room in TMPDIR for
 # twice the file.
 set -euo pipefail
 
-[[ $# == [12] ]] || { echo "usage: $0 TREX [FILE]" >&2; exit 2; }
+gpu=cuda levels=(5 8 9)
+if [[ ${1-} == --vulkan ]]; then
+    gpu=vulkan levels=(9)
+    shift
+fi
+[[ $# == [12] ]] || { echo "usage: $0 [--vulkan] TREX [FILE]" >&2; exit 2; }
 trex=$1
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
@@ -41,11 +46,19 @@ measure() {
 
 # The selftest also fills the driver's cache of compiled kernels, so the timings leave that out.
 "$trex" devices --json
-"$trex" selftest --json --device cuda || status=1
+"$trex" selftest --json --device "$gpu" || status=1
 
 file=${2:-$scratch/sample}
 [[ $# == 2 ]] || make_sample >"$file"
-for level in 5 8 9; do
+
+# A small file means a quick run, so it is tuned briefly and for its own few lanes.
+bytes=$(wc -c <"$file")
+tuning=(--seconds 40)
+((bytes >= 32000000)) || tuning=(--seconds $((bytes / 1000000)) --lanes $((bytes / 32000 + 2)))
+export TREX_CACHE=$scratch/cache
+"$trex" tune --json --device "$gpu" "${tuning[@]}" || status=1
+
+for level in "${levels[@]}"; do
     # The CPU would take hours over a large file at this level.
     if ((level == 9)); then
         head -c 32000000 "$file" >"$scratch/start"
@@ -53,7 +66,7 @@ for level in 5 8 9; do
     fi
     bytes=$(wc -c <"$file")
     measure compress "$level" cpu "$file" "$scratch/cpu.trex" ""
-    measure compress "$level" cuda "$file" "$scratch/output" "$scratch/cpu.trex"
-    measure decompress "$level" cuda "$scratch/cpu.trex" "$scratch/output" "$file"
+    measure compress "$level" "$gpu" "$file" "$scratch/output" "$scratch/cpu.trex"
+    measure decompress "$level" "$gpu" "$scratch/cpu.trex" "$scratch/output" "$file"
 done
 exit $status

@@ -46,7 +46,7 @@ pub use train::{LstmTrainer, Trained, TrainedLstm, Trainer};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::stream::{
-        Confirmation, STAGED_LEVEL, SearchSettings, Trial, Tuner, device_in_use,
+        Confirmation, STAGED_LEVEL, SearchSettings, Trial, Tuner, take_device_used,
     };
 }
 

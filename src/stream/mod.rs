@@ -39,7 +39,7 @@ pub use held::{CpuPrior, GpuPrior, compress_gpu, compress_gpu_phases, compress_g
 pub use list::{ArchiveInfo, list};
 pub use method::Shape;
 pub use oneshot::{compress, decompress, decompress_with};
-pub use options::{Device, Options, device_in_use};
+pub use options::{Device, Options, take_device_used};
 pub use priming::PriorId;
 pub use range::decompress_range;
 pub use salvage::{Gap, salvage};

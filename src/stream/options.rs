@@ -362,9 +362,9 @@ impl Options {
     }
 }
 
-/// What did the work on the latest block, which may not be what was asked for.
-pub fn device_in_use(options: &Options) -> Device {
-    options.gpu.as_ref().map_or(Device::Cpu, |gpu| gpu.device_in_use())
+/// What has done the work since the last call, which may not be what was asked for.
+pub fn take_device_used(options: &Options) -> Device {
+    options.gpu.as_ref().map_or(Device::Cpu, |gpu| gpu.take_device_used())
 }
 
 impl Default for Options {

@@ -79,11 +79,16 @@ impl SharedGpu {
         }
     }
 
-    pub fn device_in_use(&self) -> Device {
+    #[cfg(test)]
+    pub fn replace_with(&self, vulkan: SharedVulkan) {
+        *lock(&self.state) = State::Vulkan(Arc::new(vulkan));
+    }
+
+    pub fn take_device_used(&self) -> Device {
         match (&*lock(&self.state), self.device) {
             (State::Cuda(_), Device::PreferGpu) => Device::Cuda(0),
             (State::Cuda(_), demanded) => demanded,
-            (State::Vulkan(vulkan), _) => vulkan.device_in_use(),
+            (State::Vulkan(vulkan), _) => vulkan.take_device_used(),
             (State::Unopened | State::GivenUp, _) => Device::Cpu,
         }
     }

@@ -19,7 +19,6 @@ const TRIAL_ROUNDS: usize = 5;
 const WORTHWHILE: f64 = 0.9;
 
 pub(super) struct SharedVulkan {
-    ordinal: usize,
     /// Why no CUDA device is used, unless this one was demanded.
     no_cuda: Option<String>,
     state: Mutex<State>,
@@ -28,23 +27,46 @@ pub(super) struct SharedVulkan {
 #[derive(Default)]
 struct State {
     /// One that is only preferred is opened for the first block that could use it.
-    gpu: Option<Result<VulkanGpu, String>>,
+    gpu: Option<Result<Opened, String>>,
     /// Whether it won its trial, by the hash of the weights and the logarithm of the lanes.
     verdicts: HashMap<(u64, u32), bool>,
-    /// Whether the latest block went to it, once there has been a block.
-    is_in_use: Option<bool>,
+    /// Whether it has had a block, once there has been one for anybody.
+    has_worked: Option<bool>,
+    /// Whether it has had one since that was last asked.
+    has_worked_lately: bool,
+}
+
+type HostFn = Box<dyn Fn(&Lstm, &Resources) -> Result<Arc<dyn Host>> + Send>;
+
+struct Opened {
+    ordinal: usize,
+    host: HostFn,
+}
+
+impl Opened {
+    fn new(ordinal: usize) -> Result<Opened> {
+        let gpu = VulkanGpu::open(ordinal)?;
+        let host = move |lstm: &Lstm, with: &Resources| {
+            gpu.host(lstm, &with.tuning, &|line| with.note(line))
+        };
+        Ok(Opened { ordinal, host: Box::new(host) })
+    }
+
+    fn first_usable() -> Result<Opened> {
+        Opened::new(VulkanGpu::describe_all()?.iter().position(Result::is_ok).unwrap_or(0))
+    }
 }
 
 impl SharedVulkan {
     /// Opens a device that takes every wide block with an LSTM.
     pub fn demand(ordinal: usize) -> Result<SharedVulkan> {
-        let state = State { gpu: Some(Ok(VulkanGpu::open(ordinal)?)), ..State::default() };
-        Ok(SharedVulkan { ordinal, no_cuda: None, state: Mutex::new(state) })
+        let state = State { gpu: Some(Ok(Opened::new(ordinal)?)), ..State::default() };
+        Ok(SharedVulkan { no_cuda: None, state: Mutex::new(state) })
     }
 
     /// The first device, if there is one, for the blocks at which it beats the CPU.
     pub fn in_place_of_cuda(no_cuda: &Error) -> SharedVulkan {
-        SharedVulkan { ordinal: 0, no_cuda: Some(no_cuda.to_string()), state: Mutex::default() }
+        SharedVulkan { no_cuda: Some(no_cuda.to_string()), state: Mutex::default() }
     }
 
     /// The host for a wide block with an LSTM, or `None` if it is left to the CPU.
@@ -62,12 +84,11 @@ impl SharedVulkan {
             return Ok(None);
         }
         let state = &mut *self.state();
-        let open = || VulkanGpu::open(self.ordinal).map_err(Error::into_reason);
+        let open = || Opened::first_usable().map_err(Error::into_reason);
         let lack = match state.gpu.get_or_insert_with(open) {
             Err(reason) => reason.clone(),
-            Ok(gpu) => {
-                let host = gpu.host(lstm, &resources.tuning, &|line| resources.note(line))?;
-                let case = (lstm.hash(), plan.lanes.ilog2());
+            Ok(Opened { ordinal, host }) => {
+                let (host, case) = (host(lstm, resources)?, (lstm.hash(), plan.lanes.ilog2()));
                 if !is_demanded && !state.verdicts.contains_key(&case) {
                     let hosts = [&*host, &resources.batching()];
                     state
@@ -75,7 +96,11 @@ impl SharedVulkan {
                         .insert(case, wins_trial(hosts, lstm, plan.lanes, resources.isa)?);
                 }
                 if is_demanded || state.verdicts[&case] {
-                    state.is_in_use = Some(true);
+                    if state.has_worked.replace(true) == Some(false) && !is_demanded {
+                        resources
+                            .note(&format!("using Vulkan device {ordinal} where it is faster"));
+                    }
+                    state.has_worked_lately = true;
                     return Ok(Some(host));
                 }
                 "the Vulkan device is no faster than the CPU".into()
@@ -90,20 +115,21 @@ impl SharedVulkan {
         self.record_cpu(&mut self.state(), "", resources);
     }
 
-    /// What the latest block went to.
-    pub fn device_in_use(&self) -> Device {
-        if self.state().is_in_use == Some(true) {
-            Device::Vulkan(self.ordinal)
-        } else {
-            Device::Cpu
+    /// The device if it has had a block since the last call, and otherwise the CPU.
+    pub fn take_device_used(&self) -> Device {
+        let state = &mut *self.state();
+        match (&state.gpu, std::mem::take(&mut state.has_worked_lately)) {
+            (Some(Ok(Opened { ordinal, .. })), true) => Device::Vulkan(*ordinal),
+            _ => Device::Cpu,
         }
     }
 
     /// Only the first block has a notice, and only if no device takes it.
     fn record_cpu(&self, state: &mut State, and_vulkan: &str, resources: &Resources) {
-        if let (None, Some(no_cuda)) = (state.is_in_use.replace(false), &self.no_cuda) {
+        if let (None, Some(no_cuda)) = (state.has_worked, &self.no_cuda) {
             resources.note(&format!("{no_cuda}{and_vulkan}; using the CPU"));
         }
+        state.has_worked.get_or_insert(false);
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -139,24 +165,4 @@ fn is_faster(mut time: impl FnMut(usize) -> Result<Duration>) -> Result<bool> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The verdict and the number of steps, where the CPU takes 100 and the device's first takes long.
-    fn trial(device: u64) -> (bool, usize) {
-        let mut steps = 0;
-        let verdict = is_faster(|rival| {
-            steps += 1;
-            Ok(Duration::from_micros([if steps == 1 { 50_000 } else { device }, 100][rival]))
-        });
-        (verdict.unwrap(), steps)
-    }
-
-    #[test]
-    fn a_device_must_be_clearly_faster_and_a_slow_one_is_soon_given_up() {
-        assert_eq!(
-            [50, 95, 150, 1000].map(trial),
-            [(true, 10), (false, 10), (false, 10), (false, 4)]
-        );
-    }
-}
+mod tests;

@@ -10,14 +10,15 @@ use super::stages::STAGED_LEVEL;
 use super::{Device, Options, compress, decompress_with};
 use crate::gpu::{GpuCoder, VulkanGpu, cuda_subject, vulkan_subject};
 use crate::stage::lstm::{Batching, CpuSubject, Workload};
-use crate::tune::{Config, Identity, Race, Search, Subject, Tuning, Verdict, race};
+use crate::tune::{Config, Identity, Pattern, Race, Search, Subject, Tuning, Verdict, race};
 use crate::{Error, Isa, Lstm, PlanKind, Result};
 
 /// About those of a full wide block.
 const GPU_LANES: usize = 2048;
 /// A CPU takes its lanes a few at a time, so more would only take longer to time.
 const CPU_LANES: usize = 128;
-const MOST_LANES: usize = 1 << 14;
+const MOST_CPU_LANES: usize = 1 << 10;
+const MOST_GPU_LANES: usize = 1 << 14;
 /// The race's text grows from this many bytes for each lane, until a run can be timed.
 const SHORTEST_LANE: usize = 8;
 const LONGEST_LANE: usize = 1 << 10;
@@ -76,8 +77,9 @@ impl Tuner {
 
     /// Readies `device` to step `lstm`. With `is_cold`, each step reads weights that are in no cache.
     pub fn open(device: Device, lstm: Lstm, lanes: Option<usize>, is_cold: bool) -> Result<Tuner> {
-        if lanes.is_some_and(|lanes| !(2..=MOST_LANES).contains(&lanes)) {
-            return Err(Error::InvalidOption(format!("tuning takes from 2 to {MOST_LANES} lanes")));
+        let most = if device == Device::Cpu { MOST_CPU_LANES } else { MOST_GPU_LANES };
+        if lanes.is_some_and(|lanes| !(2..=most).contains(&lanes)) {
+            return Err(Error::InvalidOption(format!("tuning takes from 2 to {most} lanes")));
         }
         let (on_cpu, on_gpu) = (lanes.unwrap_or(CPU_LANES), lanes.unwrap_or(GPU_LANES));
         let lane_counts = match device {
@@ -120,11 +122,12 @@ impl Tuner {
         Ok((self.identity.path(folder), self.identity.record(space, &space.config(config)?)))
     }
 
-    /// Whether `config` has all the values of one of `denied`.
-    pub fn is_denied(&self, config: &str, denied: &[String]) -> bool {
-        let space = self.subject.space();
-        let mut patterns = denied.iter().filter_map(|text| space.pattern(text).ok());
-        space.config(config).is_ok_and(|config| patterns.any(|pattern| pattern.matches(&config)))
+    /// Whether `config` matches none of `denied`, and passes the tiers that come before timing.
+    pub fn is_usable(&mut self, config: &str, denied: &[String]) -> Result<bool> {
+        let config = self.subject.space().config(config)?;
+        Ok(!self.patterns(denied)?.iter().any(|pattern| pattern.matches(&config))
+            && self.subject.build(&config)?.is_ok()
+            && self.subject.is_exact()?)
     }
 
     /// The fastest exact configuration that it finds, and how many there were to choose from.
@@ -134,8 +137,7 @@ impl Tuner {
         mut on_trial: impl FnMut(Trial),
     ) -> Result<(String, usize)> {
         let (space, began) = (self.subject.space(), Instant::now());
-        let denied = settings.denied.iter().map(|text| space.pattern(text));
-        let denied = denied.collect::<Result<Vec<_>>>()?;
+        let denied = self.patterns(settings.denied)?;
         let starts =
             if settings.is_exhaustive { space.configs() } else { self.parse(settings.starts)? };
         let mut search = Search::new(&mut *self.subject, &starts, &denied, settings.seed);
@@ -171,16 +173,22 @@ impl Tuner {
         Ok(times.iter().map(|time| 1.0 / time.as_secs_f64()).collect())
     }
 
-    /// Runs level 9 with `config`, against the default unless that is one of `denied` or is at fault.
-    pub fn confirm(&mut self, config: &str, denied: &[String]) -> Result<Confirmation> {
+    /// Runs level 9 with `config`, against the default if that [is usable](Tuner::is_usable).
+    ///
+    /// A race that is still on after `time` shows no gain.
+    pub fn confirm(
+        &mut self,
+        config: &str,
+        denied: &[String],
+        time: Duration,
+    ) -> Result<Confirmation> {
         let (config, default) =
             (self.subject.space().config(config)?, self.subject.space().default.clone());
         if config == default {
             return Ok(Confirmation { ratio: Some(1.0), is_gain: false });
         }
-        let has_default = !self.is_denied(&self.default_config(), denied)
-            && self.subject.build(&default)?.is_ok()
-            && self.subject.is_exact()?;
+        let began = Instant::now();
+        let has_default = self.is_usable(&self.default_config(), denied)?;
         let challenger = self.ways_to_compress(config);
         // With no default to race, the CPU at least vouches for the bytes.
         let holder = match has_default {
@@ -195,22 +203,26 @@ impl Tuner {
             let text = sample(most_lanes * lane_len);
             // The first run opens the device.
             self.run(&rivals[0], &text)?;
-            let (time, archives) = self.run(&rivals[0], &text)?;
+            let (taken, archives) = self.run(&rivals[0], &text)?;
             // A block that is stored shows nothing of what its coder did.
             let is_coded = archives.iter().all(|archive| archive.len() < text.len());
-            if lane_len >= LONGEST_LANE || (is_coded && time >= SHORTEST_RUN) {
+            if lane_len >= LONGEST_LANE
+                || began.elapsed() >= time
+                || (is_coded && taken >= SHORTEST_RUN)
+            {
                 break (text, archives);
             }
         };
         let run = |is_challenger| match self.run(&rivals[usize::from(is_challenger)], &text)? {
-            (time, written) if written == archives => Ok(time),
+            (taken, written) if written == archives => Ok(taken),
             _ => Err(Error::Device("two configurations wrote different archives".into())),
         };
         run(true)?;
         if !has_default {
             return Ok(Confirmation { ratio: None, is_gain: true });
         }
-        race(run).map(|Race { ratio, is_gain }| Confirmation { ratio: Some(ratio), is_gain })
+        race(run, || began.elapsed() < time)
+            .map(|Race { ratio, is_gain }| Confirmation { ratio: Some(ratio), is_gain })
     }
 
     /// Level 9 with `config`, for each kind of block.
@@ -238,6 +250,10 @@ impl Tuner {
             archives.push(archive);
         }
         Ok((began.elapsed(), archives))
+    }
+
+    fn patterns(&self, texts: &[String]) -> Result<Vec<Pattern>> {
+        texts.iter().map(|text| self.subject.space().pattern(text)).collect()
     }
 
     fn parse(&self, configs: &[String]) -> Result<Vec<Config>> {

@@ -18,9 +18,14 @@ pub(crate) struct Race {
 }
 
 /// `run` times the challenger when given `true`, and the holder otherwise. Both should be warm.
-pub(crate) fn race(mut run: impl FnMut(bool) -> Result<Duration>) -> Result<Race> {
+///
+/// After each round it asks `has_time`. A race that is cut short shows no gain.
+pub(crate) fn race(
+    mut run: impl FnMut(bool) -> Result<Duration>,
+    has_time: impl Fn() -> bool,
+) -> Result<Race> {
     let (mut ratios, mut best, mut losses) = (Vec::new(), [f64::MAX; 2], 0);
-    while ratios.len() < ROUNDS && losses <= LOSSES_ALLOWED {
+    while ratios.len() < ROUNDS && losses <= LOSSES_ALLOWED && (ratios.is_empty() || has_time()) {
         // Going first or second may be an advantage, so they swap.
         let (first, mut times) = (ratios.len() % 2, [0.0; 2]);
         for side in [first, 1 - first] {
@@ -32,5 +37,6 @@ pub(crate) fn race(mut run: impl FnMut(bool) -> Result<Duration>) -> Result<Race
     }
     ratios.sort_by(f64::total_cmp);
     let ratio = ratios[ratios.len() / 2];
-    Ok(Race { ratio, is_gain: losses <= LOSSES_ALLOWED && ratio.min(best[0] / best[1]) >= MARGIN })
+    let has_won = ratios.len() == ROUNDS && losses <= LOSSES_ALLOWED;
+    Ok(Race { ratio, is_gain: has_won && ratio.min(best[0] / best[1]) >= MARGIN })
 }

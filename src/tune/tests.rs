@@ -139,7 +139,7 @@ fn noisy_race(speed: f64, noise: f64, seed: u64) -> Race {
         let time = drift * order * stall * (1.0 + noise * rng.f64());
         Ok(Duration::from_secs_f64(if is_challenger { time / speed } else { time }))
     };
-    race(run).unwrap()
+    race(run, || true).unwrap()
 }
 
 #[test]
@@ -150,6 +150,9 @@ fn the_default_raced_against_itself_is_no_gain_and_a_real_gain_is_seen() {
     assert!(gains(1.0, 0.5) <= 1 && gains(1.01, 0.0) == 0 && gains(0.9, 0.1) == 0);
     assert!(gains(1.15, 0.1) > 190);
     assert!((noisy_race(1.5, 0.02, 1).ratio - 1.5).abs() < 0.1);
+    let cut_short =
+        race(|is_challenger| Ok(Duration::from_secs(2 - u64::from(is_challenger))), || false);
+    assert!(cut_short.is_ok_and(|race| race.ratio == 2.0 && !race.is_gain));
 }
 
 #[test]

@@ -104,14 +104,14 @@ fn a_cuda_device_is_tuned_and_then_runs_the_kernels_that_its_file_names() {
     let (dir, driver) = (Sandbox::new(), StandIn::new());
     let trex = |args: &str| Run::of(driver.configure(&mut dir.command(args)));
     let row = trex("tune --json --device cuda --seconds 0 --lanes 2").json().remove(0);
-    assert!(row["trials"][0]["mb_s"].is_f64() && row["points"] == 28, "{row}");
+    assert!(row["trials"][0]["mb_s"].is_f64() && row["points"] == 16, "{row}");
 
     dir.write("a", b"ab".repeat(30));
     let args = "-9c --lanes 2 --device cuda a";
     let batched_launches = || driver.statistics().kernels["lstm_batched"].launches;
     let (archive, before) = (trex(args).succeeds(), batched_launches());
     let path = row["file"].as_str().unwrap();
-    let record = fs::read_to_string(path).unwrap().replace("batched_from=32", "batched_from=0");
+    let record = fs::read_to_string(path).unwrap().replace("batched_from=32", "batched_from=8");
     let (body, _) = record.split_once("\ncheck").unwrap();
     fs::write(
         path,

@@ -153,47 +153,48 @@ fn a_device_without_matrices_writes_the_same_bytes() {
 #[ignore = "needs the software Vulkan device: see docs/vulkan.md"]
 fn a_device_that_fails_at_any_point_loses_nothing() {
     let ((dir, content, archive), loader) = (sample(), Loader::faulty());
-    // Sending the weights, the first test, starting the block, and midway through it.
-    let waits = [1, 9, 14, 30, 43].map(|wait| (format!("lost:{wait}"), "the device was lost"));
-    let others = [
-        ("silent:30", "does not answer"),
+    let assert_refused = |fault, reasons: [&str; 2]| {
+        loader.trex(&dir, fault, &format!("{PLAN} --device vulkan --rm a")).fails(reasons[0]);
+        loader.trex(&dir, fault, "-d --device vulkan --rm cpu.trex").fails(reasons[1]);
+        assert!(dir.read("a") == content && dir.names() == ["a", "cpu.trex"], "{fault}");
+    };
+    // These strike while the weights are sent, in the first test, and as the lanes start.
+    for (fault, reason) in [
+        ("lost:1", "the device was lost"),
+        ("lost:9", "the device was lost"),
+        ("lost:13", "the device was lost"),
         ("full:2", "out of memory"),
-        ("full:13", "out of memory"),
         ("idle:1", "first test"),
-    ];
-    for (fault, reason) in
-        waits.into_iter().chain(others.map(|(fault, reason)| (fault.into(), reason)))
-    {
-        loader.trex(&dir, &fault, &format!("{PLAN} --device vulkan --rm a")).fails(reason);
-        loader.trex(&dir, &fault, "-d --device vulkan --rm cpu.trex").fails(reason);
-        assert_eq!(dir.names(), ["a", "cpu.trex"], "{fault}");
-        let preferred = loader.trex(&dir, &fault, &format!("{PLAN} --gpu -c a"));
-        assert!(preferred.notes("using the CPU") == archive, "{fault}");
+    ] {
+        assert_refused(fault, [reason; 2]);
+        let preferred = loader.trex(&dir, fault, &format!("{PLAN} --gpu -c a"));
+        assert!(preferred.notes(reason) == archive, "{fault}");
     }
-    loader
-        .trex(&dir, "idle:60", &format!("{PLAN} --device vulkan --rm a"))
-        .fails("failed verification");
-    loader.trex(&dir, "idle:60", "-d --device vulkan --rm cpu.trex").fails("decoded wrongly");
-    assert!(dir.read("a") == content && dir.names() == ["a", "cpu.trex"]);
+    // These strike midway, which `--gpu` reaches only on a device that wins its trial.
+    assert_refused("lost:30", ["the device was lost"; 2]);
+    assert_refused("silent:30", ["does not answer"; 2]);
+    assert_refused("idle:60", ["otherwise than the CPU"; 2]);
+    assert_refused("stale:25", ["failed verification", "decoded wrongly"]);
 }
 
 #[test]
 #[ignore = "needs the software Vulkan device: see docs/vulkan.md"]
-fn a_preferred_device_that_wins_its_trial_is_used_and_the_cpu_redoes_what_it_loses() {
+fn matrices_that_fail_the_first_test_give_way_to_dot_products() {
+    let (dir, _, archive) = sample();
+    let run = Loader::faulty().trex(&dir, "idle_matrices", &format!("{PLAN} --device vulkan -c a"));
+    assert!(run.notes("plainest kernel") == archive);
+}
+
+#[test]
+#[ignore = "needs the software Vulkan device: see docs/vulkan.md"]
+fn a_preference_opens_no_device_for_a_block_of_few_lanes_or_with_no_lstm() {
     let ((dir, content, archive), loader) = (sample(), Loader::faulty());
-    // Idle kernels beat a scalar CPU by far. They spoil the block, which only the CPU can then restore.
-    let wide = "-9 --lanes 500 --block-size 8000 -T1 --verify";
-    dir.write("long", text(8000, 2));
-    let expected = dir.trex(&format!("{wide} --plan wide -c long")).succeeds();
-    let mut preferred = loader.command(&dir, "idle:13", &format!("{wide} --gpu -c long"));
-    let preferred = Run::of(preferred.env("TREX_ISA", "scalar"));
-    assert!(preferred.notes("failed verification; using the CPU") == expected);
-    // A block of few lanes, and one with no LSTM, never open the device.
-    for flags in ["-9 --lanes 2", "-5"] {
+    for flags in ["-9 --lanes 2", "-5 --lanes 17"] {
         let run = loader.trex(&dir, "lost:1", &format!("{flags} --gpu -c a"));
         assert!(!run.stderr().contains("Vulkan"));
         assert!(trex::decompress(&run.notes("using the CPU")).unwrap() == content);
     }
+    // Whoever wins the trial.
     assert!(loader.trex(&dir, "", &format!("{PLAN} --gpu -qc a")).succeeds() == archive);
 }
 

@@ -18,6 +18,8 @@ use crate::{options, stages, values};
 
 /// The share of the time that the search has. The rest is for its final, and for the race.
 const SEARCH_SHARE: f64 = 0.75;
+/// The race usually fits in the rest. It is given up after the whole time again, or after this.
+const LEAST_RACE_LIMIT: Duration = Duration::from_secs(30);
 const BAR_STEPS: u64 = 1000;
 
 /// Finds the fastest kernels for level 9 on this machine, and keeps them for later runs
@@ -102,12 +104,16 @@ fn tune(args: &Args, device: Device, lstm: Lstm, folder: &Path) -> Result<()> {
         trials.push(trial);
     })?;
     place(SEARCH_SHARE);
-    let Confirmation { ratio, is_gain } = tuner.confirm(&winner, denied)?;
+    let Confirmation { ratio, is_gain } =
+        tuner.confirm(&winner, denied, budget.max(LEAST_RACE_LIMIT))?;
     drop(bar);
 
-    // A short or unlucky search must not undo an earlier one, unless its winner is now denied.
-    let earlier = earlier.filter(|earlier| !tuner.is_denied(earlier, denied));
-    let kept = if is_gain { &winner } else { earlier.as_ref().unwrap_or(&default) };
+    // A short or unlucky search must not undo an earlier one.
+    let kept = match &earlier {
+        _ if is_gain => &winner,
+        Some(earlier) if tuner.is_usable(earlier, denied)? => earlier,
+        _ => &default,
+    };
     output.write_all(tuner.record(folder, kept)?.1.as_bytes())?;
     output.commit(None, false)?;
 

@@ -51,7 +51,8 @@ impl Tiles {
             k_step: 64,
             padding: true,
         };
-        let small = Tiles { subgroups: 1, tiles_m: 1, tiles_n: 1, k_step: 128, ..usual };
+        // Within the least that Vulkan allows a device to have.
+        let small = Tiles { matrices: false, subgroups: 1, tiles_m: 2, tiles_n: 2, ..usual };
         let fits = [Format::I8, Format::F16].iter().all(|&it| usual.geometry(adapter, it).is_ok());
         if fits { usual } else { small }
     }

@@ -11,8 +11,9 @@ use crate::tune::{Config, Identity, Knob, Space};
 
 /// More lanes for each multiprocessor than any batch has.
 const NEVER: u32 = 1 << 30;
+/// The threshold stays near the sizes that are timed, since a rule is kept for all sizes.
 const KNOBS: &[Knob] = &[
-    Knob { name: "batched_from", values: &[0, 8, 16, 32, 64, 128, NEVER] },
+    Knob { name: "batched_from", values: &[8, 16, 32, 64] },
     Knob { name: "resident_encodes", values: &[0, 1] },
     Knob { name: "resident_decodes", values: &[0, 1] },
 ];

@@ -26,7 +26,7 @@ pub(crate) fn cuda_subject(
         stepper.kind = kernel;
         exact.push((kernel, exam.passes(&mut stepper, network)?));
     }
-    let copies = workload.copies(stepper.device.last_cache_bytes()?)?;
+    let copies = workload.copies(stepper.device.last_cache_bytes()?);
     let copies = (0..copies).map(|_| HeldNetwork::upload(&stepper.device, network));
     let (copies, identity) = (copies.collect::<Result<_>>()?, LstmRule::identity(&stepper.device)?);
     let (space, rule, workload) = (LstmRule::space(), LstmRule::DEFAULT, workload.clone());

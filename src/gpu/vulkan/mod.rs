@@ -9,6 +9,7 @@ mod subject;
 mod suite;
 #[cfg(test)]
 mod tests;
+mod watched;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -17,18 +18,17 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::device::vulkan::{self, Adapter, Pipeline};
 use crate::gemm::vulkan::{INT8_MODULES, Tiles, Vulkan};
 use crate::stage::lstm::suite::Exam;
-use crate::stage::lstm::{Host, Lanes, Lstm, Network};
+use crate::stage::lstm::{Host, Lstm, Network};
 use crate::tune::{Identity, Tuning};
-use crate::{Error, Result, StageBlock};
-use lanes::DeviceLanes;
+use crate::{Error, Result};
 use network::{HeldNetwork, compile_cells};
 pub(crate) use subject::vulkan_subject;
 use suite::VulkanStepper;
 pub(crate) use suite::check_vulkan_lstm;
 
-/// A device's first test has lanes that fill no tile.
-const EXAM_LANES: usize = 5;
-const EXAM_STEPS: usize = 3;
+/// A device's first test has lanes for more than one patch of any tiles on 16 × 16 matrices.
+const EXAM_LANES: usize = 131;
+const EXAM_STEPS: usize = 2;
 
 /// An open device. Threads may share it.
 pub(crate) struct VulkanGpu {
@@ -97,12 +97,28 @@ impl VulkanGpu {
         }
         let (kernels, network) = (self.kernels.clone(), lstm.network());
         let config = tuning.config(&kernels.identity(), &Tiles::space(kernels.adapter()), note);
-        let host = VulkanHost::new(kernels, network, Tiles::of(&config))?;
-        let mut stepper = VulkanStepper(host);
-        if !Exam::new(network, EXAM_LANES, EXAM_STEPS).passes(&mut stepper, network)? {
-            return Err(Error::Device("it gave a wrong answer to its first test".into()));
-        }
-        Ok(held.insert((lstm.hash(), Arc::new(stepper.0))).1.clone())
+        let exam = Exam::new(network, EXAM_LANES, EXAM_STEPS);
+        let examined = |tiles| {
+            let mut stepper = VulkanStepper(VulkanHost::new(kernels.clone(), network, tiles)?);
+            match exam.passes(&mut stepper, network) {
+                Ok(true) => Ok(stepper.0),
+                Ok(false) => Err(Error::Device("it gave a wrong answer to its first test".into())),
+                Err(Error::OverLimit(limit)) => {
+                    Err(Error::Device(format!("a kernel is too large: {limit}")))
+                }
+                Err(error) => Err(error),
+            }
+        };
+        // Cooperative matrices are the newest part of any driver, and the likeliest to be at fault.
+        let (chosen, plain) = (Tiles::of(&config), Tiles::default_for(kernels.adapter(), false));
+        let host = match examined(chosen) {
+            Err(fault) if chosen != plain => {
+                let line = format!("{fault}; using the device's plainest kernel");
+                examined(plain).inspect(|_| note(&line)).map_err(|_| fault)
+            }
+            outcome => outcome,
+        };
+        Ok(held.insert((lstm.hash(), Arc::new(host?))).1.clone())
     }
 }
 
@@ -113,18 +129,5 @@ impl VulkanHost {
             kernels,
             tiles,
         })
-    }
-}
-
-impl Host for VulkanHost {
-    fn start<'a>(&'a self, _: &'a Network, block: &StageBlock) -> Result<Box<dyn Lanes + 'a>> {
-        Ok(Box::new((self, DeviceLanes::new(self, block.lanes)?)))
-    }
-}
-
-impl Lanes for (&VulkanHost, DeviceLanes) {
-    fn feed(&mut self, first_lane: usize, bytes: &[u8], outputs: &mut [i8]) -> Result<()> {
-        assert_eq!(first_lane, 0, "only wide blocks come here, whose lanes step together");
-        self.1.feed(self.0, &self.0.network.weights, bytes, outputs)
     }
 }

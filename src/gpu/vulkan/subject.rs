@@ -7,7 +7,7 @@ use fastrand::Rng;
 use super::lanes::DeviceLanes;
 use super::network::upload_weights;
 use super::suite::VulkanStepper;
-use super::{EXAM_LANES, Kernels, VulkanHost};
+use super::{Kernels, VulkanHost};
 use crate::device::vulkan::Buffer;
 use crate::device::{last_cache_bytes, zeroed};
 use crate::gemm::vulkan::{DeviceMatrix, Tiles, Vulkan};
@@ -19,6 +19,10 @@ use crate::{Error, Isa, Result};
 
 /// Vulkan does not tell the size of a cache. Few GPUs have a larger one.
 const ASSUMED_CACHE: usize = 128 << 20;
+/// The gate covers the product, and these only what is round it.
+const EXAM_LANES: usize = 5;
+/// Some drivers allow only 4,096 allocations.
+const MOST_BUFFERS: usize = 4000;
 /// M × K × N: ragged, and beyond one patch and one step of any tiles on 16 × 16 matrices.
 const GATE_SHAPE: [usize; 3] = [131, 140, 261];
 
@@ -30,7 +34,11 @@ pub(crate) fn vulkan_subject(
         (Kernels::open(ordinal)?, workload.lstm.network(), workload.bytes());
     let (adapter, device) = (kernels.adapter(), &kernels.gemm.device);
     let cache = if adapter.is_software { last_cache_bytes() } else { ASSUMED_CACHE };
-    let copies = (0..workload.copies(cache)?).map(|_| upload_weights(device, network));
+    let copies = workload.copies(cache);
+    if copies * network.layers.len() > MOST_BUFFERS {
+        return Err(Error::InvalidOption("these weights are too small for --cold".into()));
+    }
+    let copies = (0..copies).map(|_| upload_weights(device, network));
     let host = VulkanHost::new(kernels.clone(), network, Tiles::default_for(adapter, false))?;
     let subject = VulkanSubject {
         space: Tiles::space(adapter),

@@ -21,7 +21,7 @@ use std::sync::{Arc, LazyLock};
 use crate::{Error, Predictor, Result, Stage, StageBlock};
 pub(crate) use batching::Batching;
 pub(crate) use float::Floats;
-#[cfg(feature = "vulkan")]
+#[cfg(any(test, feature = "vulkan"))]
 pub(crate) use host::Lanes;
 pub(crate) use host::{Host, Hosted};
 pub(crate) use network::Network;

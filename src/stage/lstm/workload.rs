@@ -11,8 +11,6 @@ use crate::device::{last_cache_bytes, start_pool, zeroed};
 use crate::tune::{Config, Space, Subject, time_of};
 use crate::{Isa, Result};
 
-/// Devices allow only a few thousand allocations.
-const MOST_COPIES: usize = 800;
 /// One lane, a few, and more than the largest batch with a ragged end.
 const EXAM_LANES: [usize; 3] = [1, 3, 133];
 
@@ -27,14 +25,9 @@ pub(crate) struct Workload {
 
 impl Workload {
     /// How many copies of the weights the steps go round, on a device with this last-level cache.
-    pub fn copies(&self, cache_bytes: usize) -> Result<usize> {
+    pub fn copies(&self, cache_bytes: usize) -> usize {
         let bytes: usize = self.lstm.network().layers.iter().map(|it| it.weights.len()).sum();
-        let copies = if self.is_cold { 2 * cache_bytes / bytes + 1 } else { 1 };
-        if copies > MOST_COPIES {
-            let reason = "--cold is for larger weights, since these stay in this device's cache";
-            return Err(crate::Error::InvalidOption(reason.into()));
-        }
-        Ok(copies)
+        if self.is_cold { 2 * cache_bytes / bytes + 1 } else { 1 }
     }
 
     /// The time for a megabyte. `step` feeds `steps` bytes to each lane of one kind of block.
@@ -82,7 +75,7 @@ impl CpuSubject {
             pool: start_pool(1)?,
             stepper: CpuStepper::new(isa),
             exams: EXAM_LANES.iter().map(|&lanes| Exam::new(network, lanes, 2)).collect(),
-            copies: (0..workload.copies(last_cache_bytes())?).map(copy).collect::<Result<_>>()?,
+            copies: (0..workload.copies(last_cache_bytes())).map(copy).collect::<Result<_>>()?,
             turn: 0,
             outputs: zeroed(bytes.len() * network.shape.units())?,
             cells: zeroed(bytes.len() * network.shape.units())?,
@@ -132,10 +125,9 @@ mod tests {
     fn cold_weights_are_over_twice_the_cache() {
         let warm = Workload { lstm: Lstm::baked(), lane_counts: vec![1], is_cold: false };
         let (cold, bytes) = (Workload { is_cold: true, ..warm.clone() }, 3 * 192 * 768);
-        assert_eq!(warm.copies(32 << 20).unwrap(), 1);
-        let copies = cold.copies(32 << 20).unwrap();
+        assert_eq!(warm.copies(32 << 20), 1);
+        let copies = cold.copies(32 << 20);
         assert!(copies * bytes > 64 << 20 && (copies - 1) * bytes <= 64 << 20);
-        assert!(cold.copies(1 << 30).is_err());
     }
 
     #[test]

@@ -120,7 +120,7 @@ impl Rig<'_> {
 
     /// What did the work, which after a fallback is not what was asked for.
     fn device_name(&self) -> String {
-        let device = trex::internal::device_in_use(&self.options);
+        let device = trex::internal::take_device_used(&self.options);
         let is_helped = self.machine.hybrid && matches!(device, Device::Cuda(_));
         format!("{}{}", if is_helped { "cpu+" } else { "" }, values::device_name(device))
     }

@@ -8,6 +8,7 @@
 //! | `silent:N` | the Nth wait times out |
 //! | `full:N` | from the Nth allocation on, there is no memory |
 //! | `idle:N` | from the Nth dispatch on, kernels do nothing, and nothing says so |
+//! | `stale:N` | from the Nth copy of over a kilobyte on, the first 64 bytes of each are left out |
 //! | `idle_matrices` | the same for all kernels that use cooperative matrices |
 //! | `spilling_matrices` | the driver has statistics, by which those kernels spill |
 //! | `no_matrices` | the device lacks cooperative matrices |
@@ -91,6 +92,13 @@ replace! { real;
         if !(strikes("idle") || HAS_BOUND_MATRICES.load(Relaxed) && strikes("idle_matrices")) {
             real();
         }
+    }
+    fn vkCmdCopyBuffer(commands: vk::CommandBuffer, from: u64, to: u64, count: u32, region: *mut vk::BufferCopy) {
+        let vk::BufferCopy { src_offset, dst_offset, size } = *region;
+        if size > 1024 && strikes("stale") {
+            *region = vk::BufferCopy { src_offset: src_offset + 64, dst_offset: dst_offset + 64, size: size - 64 };
+        }
+        real();
     }
     fn vkCmdBindPipeline(commands: vk::CommandBuffer, point: i32, pipeline: vk::Pipeline) {
         HAS_BOUND_MATRICES.store(has_matrices(pipeline), Relaxed);
