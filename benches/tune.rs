@@ -8,6 +8,7 @@
 #[path = "support/table.rs"]
 mod table;
 
+use std::collections::{BTreeSet, HashMap};
 use std::process::Command;
 use std::time::Duration;
 
@@ -19,7 +20,7 @@ use trex::{Device, Lstm};
 
 use table::{print_headings, print_row};
 
-const ROUNDS: usize = 25;
+const ROUNDS: usize = 60;
 /// This many of the exhaustive search's fastest are timed again, since any may be the best.
 const CONTENDERS: usize = 12;
 
@@ -61,9 +62,11 @@ fn main() -> Result<()> {
     let mut configs = vec![slowest, tuner.default_config()];
     configs.extend(runs.iter().map(|run| run["winner"].as_str().unwrap_or_default().to_owned()));
     configs.extend(timed.into_iter().take(CONTENDERS).map(|(_, config)| config));
-    let speeds = tuner.speeds(&configs, ROUNDS)?;
-    let contenders = 2 + runs.len()..configs.len();
-    let best = contenders.max_by(|&one, &other| speeds[one].total_cmp(&speeds[other])).unwrap_or(0);
+    // Each is timed once, however often it is named, and any of them may turn out to be the best.
+    let distinct: Vec<_> = configs.iter().cloned().collect::<BTreeSet<_>>().into_iter().collect();
+    let speeds: HashMap<_, _> = distinct.iter().zip(tuner.speeds(&distinct, ROUNDS)?).collect();
+    let speeds: Vec<_> = configs.iter().map(|config| speeds[config]).collect();
+    let best = (0..speeds.len()).max_by(|&one, &other| speeds[one].total_cmp(&speeds[other]));
 
     print_headings([
         "what",
@@ -76,7 +79,7 @@ fn main() -> Result<()> {
         let share = format!("{:.2}", speeds[at] / speeds[best]);
         print_row(&[what.into(), configs[at].clone(), trials, share, level_9]);
     };
-    row("exhaustive", best, points.to_string(), String::new());
+    row("best", best.unwrap_or(0), points.to_string(), String::new());
     row("slowest", 0, String::new(), String::new());
     row("default", 1, String::new(), String::new());
     for (at, run) in runs.iter().enumerate() {

@@ -147,6 +147,10 @@ fn a_device_without_matrices_writes_the_same_bytes() {
     assert!(device["detail"].as_str().unwrap().contains("dot products"));
     let args = format!("{PLAN} --device vulkan -c a");
     assert!(validated(&mut loader.command(&dir, "no_matrices", &args)).succeeds() == archive);
+    // This gives lavapipe subgroups of four.
+    assert!(
+        validated(dir.command(&args).env("LP_NATIVE_VECTOR_WIDTH", "128")).succeeds() == archive
+    );
 }
 
 #[test]

@@ -8,6 +8,7 @@ use fastrand::Rng;
 use super::suite::VulkanUnderTest;
 use super::*;
 use crate::Error;
+use crate::device::vulkan::{Adapter, MatrixShape};
 use crate::gemm::suite::{Settings, run};
 
 fn assert_refused<T>(result: Result<T>, words: &str) {
@@ -66,6 +67,28 @@ fn foreign_buffers_a_shared_c_and_broken_blocks_are_refused() {
         assert_refused(own.vulkan.q4k_product(own.tiles, (a, &input), c, Epilogue::STORE), words);
     }
     assert!(own.vulkan.device.allocate(own.vulkan.device.adapter.largest_buffer + 1).is_err());
+}
+
+#[test]
+#[ignore = "needs a Vulkan device: see docs/vulkan.md"]
+fn tiles_over_a_devices_limits_are_refused_and_its_default_never_is() {
+    let mut adapter = Adapter::find(0).unwrap();
+    // The least that Vulkan allows.
+    (adapter.shared_bytes, adapter.most_threads) = (16 << 10, 128);
+    for (size, [m, n, k]) in
+        [(16, [8, 16, 32]), (32, [16, 16, 32]), (64, [16, 16, 16]), (128, [64, 64, 32])]
+    {
+        let shape = Some(MatrixShape { m, n, k });
+        (adapter.subgroup_size, adapter.int8_matrices, adapter.f16_matrices) = (size, shape, shape);
+        let space = Tiles::space(&adapter);
+        let geometry = |config| Tiles::of(config).geometry(&adapter, Format::I8);
+        assert!(geometry(&space.default).is_ok());
+        let configs = space.configs();
+        let refusals: String = configs.iter().filter_map(|config| geometry(config).err()).collect();
+        assert!(refusals.contains("shared memory") && refusals.contains("threads") == (size > 16));
+    }
+    adapter.int8_matrices = None;
+    assert!(Tiles::space(&adapter).configs().iter().all(|config| !Tiles::of(config).matrices));
 }
 
 fn dequantised_by_gguf(blocks: &[Q4kBlock]) -> Vec<f32> {
