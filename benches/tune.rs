@@ -66,7 +66,8 @@ fn main() -> Result<()> {
     let distinct: Vec<_> = configs.iter().cloned().collect::<BTreeSet<_>>().into_iter().collect();
     let speeds: HashMap<_, _> = distinct.iter().zip(tuner.speeds(&distinct, ROUNDS)?).collect();
     let speeds: Vec<_> = configs.iter().map(|config| speeds[config]).collect();
-    let best = (0..speeds.len()).max_by(|&one, &other| speeds[one].total_cmp(&speeds[other]));
+    let best =
+        (0..speeds.len()).max_by(|&one, &other| speeds[one].total_cmp(&speeds[other])).unwrap_or(0);
 
     print_headings([
         "what",
@@ -79,7 +80,7 @@ fn main() -> Result<()> {
         let share = format!("{:.2}", speeds[at] / speeds[best]);
         print_row(&[what.into(), configs[at].clone(), trials, share, level_9]);
     };
-    row("best", best.unwrap_or(0), points.to_string(), String::new());
+    row("best", best, points.to_string(), String::new());
     row("slowest", 0, String::new(), String::new());
     row("default", 1, String::new(), String::new());
     for (at, run) in runs.iter().enumerate() {

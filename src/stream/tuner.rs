@@ -166,7 +166,7 @@ impl Tuner {
         Ok((self.subject.space().spell(&winner), points))
     }
 
-    /// The best speed of each of `configs` in MB/s, over some rounds in which they take turns.
+    /// The median speed of each of `configs` in MB/s, over some rounds in which they take turns.
     pub fn speeds(&mut self, configs: &[String], rounds: usize) -> Result<Vec<f64>> {
         let configs = self.parse(configs)?;
         let times = Search::time_in_turns(&mut *self.subject, &configs, rounds)?;

@@ -8,10 +8,12 @@ use fastrand::Rng;
 use super::{Config, Pattern, Space, Subject};
 use crate::Result;
 
-/// This many of the fastest have children, and meet in the final.
-const SURVIVORS: usize = 4;
+/// This many of the fastest meet in the final, and the first few of them have children.
+const SURVIVORS: usize = 16;
+const PARENTS: usize = 4;
 const TIMINGS: usize = 3;
-const FINAL_ROUNDS: usize = 5;
+/// Each heat of the final shares this many among its field.
+const HEAT_TIMINGS: usize = 48;
 /// The search ends after this many trials for each knob have gained less than [`NO_GAIN`].
 const PATIENCE_PER_KNOB: usize = 10;
 const NO_GAIN: f64 = 0.99;
@@ -117,33 +119,45 @@ impl<'a> Search<'a> {
 
     /// The winner, if anything worked.
     ///
-    /// The least of many noisy times is partly luck, so the survivors are timed afresh, in turns.
+    /// A machine's speed drifts between trials, so the survivors are timed afresh, in turns. Each
+    /// heat drops the slower half, and the next has more rounds.
     pub fn finish(self) -> Result<Option<Config>> {
-        let finalists: Vec<_> = self.survivors.into_iter().map(|(_, config)| config).collect();
-        let times = Search::time_in_turns(self.subject, &finalists, FINAL_ROUNDS)?;
-        Ok(times.into_iter().zip(finalists).min_by_key(|(time, _)| *time).map(|(_, config)| config))
+        let mut field: Vec<_> = self.survivors.into_iter().map(|(_, config)| config).collect();
+        while field.len() > 1 {
+            let times = Search::time_in_turns(self.subject, &field, HEAT_TIMINGS / field.len())?;
+            let mut ranked: Vec<_> = times.into_iter().zip(field).collect();
+            ranked.sort_by_key(|(time, _)| *time);
+            ranked.truncate(ranked.len() / 2);
+            field = ranked.into_iter().map(|(_, config)| config).collect();
+        }
+        Ok(field.pop())
     }
 
-    /// The best time of each of `configs`. They take turns, so a busy machine slows them alike.
+    /// The median time of each of `configs`. They take turns, so a busy machine slows them alike.
     pub fn time_in_turns(
         subject: &mut dyn Subject,
         configs: &[Config],
         rounds: usize,
     ) -> Result<Vec<Duration>> {
-        let mut times = vec![Duration::MAX; configs.len()];
+        let mut times = vec![Vec::new(); configs.len()];
         for _ in 0..rounds {
-            for (time, config) in times.iter_mut().zip(configs) {
+            for (times, config) in times.iter_mut().zip(configs) {
                 if subject.build(config)?.is_ok() {
-                    *time = subject.time()?.min(*time);
+                    times.push(subject.time()?);
                 }
             }
         }
-        Ok(times)
+        times.iter_mut().for_each(|times| times.sort());
+        Ok(times
+            .iter()
+            .map(|times| *times.get(times.len() / 2).unwrap_or(&Duration::MAX))
+            .collect())
     }
 
     /// A survivor, or a cross of two, with at least one knob turned.
     fn breed(&mut self) -> Config {
-        let (rng, knobs, count) = (&mut self.rng, self.subject.space().knobs, self.survivors.len());
+        let (rng, knobs, count) =
+            (&mut self.rng, self.subject.space().knobs, self.survivors.len().min(PARENTS));
         let mut parent = || &self.survivors[rng.usize(..count).min(rng.usize(..count))].1;
         let (mut child, other) = (parent().clone(), parent());
         if rng.u8(..3) == 0 {
