@@ -67,14 +67,15 @@ INLINE bool goes_on(const Block& block, const Launch& launch) {
     return launch.wave_end < block.lane_len;
 }
 
-// Shares out this launch's part of a lane's log. A byte of the wave logs at most two nibbles.
+// Shares out this launch's part of a lane's log.
 template <class Row, class Apply>
 INLINE void for_each_update(const Block& block, const Launch& launch, u32 lane, Apply apply) {
     if (length_of(block, lane) <= launch.wave_start) return;
     Bucket* learned = at<Bucket>(block.tables[Row::ADAPTIVE]);
     const Update* updates = updates_of<Row>(block, lane);
-    u32 first = 2 * (launch.from - launch.wave_start) * Row::LEARNED;
-    u32 end = min(2 * (launch.to - launch.wave_start), state_of(block, lane).logged) * Row::LEARNED;
+    u32 first = Row::MOST_STEPS * (launch.from - launch.wave_start) * Row::LEARNED;
+    u32 most = Row::MOST_STEPS * (launch.to - launch.wave_start);
+    u32 end = min(most, state_of(block, lane).logged) * Row::LEARNED;
 #pragma unroll 1
     for (u32 index = first + threadIdx.x; index < end; index += THREADS) {
         Update update = updates[index];

@@ -4,6 +4,7 @@
 #include "bucket.cuh"
 #include "history.cuh"
 #include "matches.cuh"
+#include "menus.cuh"
 #include "range.cuh"
 
 // What a lane keeps between launches. It starts as zeros.
@@ -13,7 +14,7 @@ struct LaneState {
     History replayed;
     RangeState stream;
     u32 rate_fallen;
-    // How many nibbles of this wave are in its log.
+    // How many steps of this wave are in its log.
     u32 logged;
     Match matches[MAX_MATCHES];
 };
@@ -48,10 +49,10 @@ INLINE LaneState& state_of(const Block& block, u32 lane) {
     return *at<LaneState>(block.lane_states + u64(lane) * LANE_STATE_BYTES);
 }
 
-// Each logged nibble has one update for each learned context.
+// Each logged step has one update for each learned context.
 template <class Row>
 INLINE Update* updates_of(const Block& block, u32 lane) {
-    return at<Update>(block.updates) + u64(lane) * block.longest_chunk * (2 * Row::LEARNED);
+    return at<Update>(block.updates) + u64(lane) * block.longest_chunk * (Row::MOST_STEPS * Row::LEARNED);
 }
 
 constexpr u32 NO_SLOT = 0xFFFFFFFF;

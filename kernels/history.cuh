@@ -13,7 +13,7 @@ struct Hash {
 
     INLINE u32 check() const { return __funnelshift_r(low, high, CHECK_SHIFT) & 0xFFFF; }
 
-    INLINE Hash for_low_nibble(u32 flips, u32 shift) const {
+    INLINE Hash flipped(u32 flips, u32 shift) const {
         static_assert(CHECK_SHIFT <= 24, "the check's flips must stay in the low half");
         return {high ^ flips << shift, low ^ flips << CHECK_SHIFT};
     }

@@ -1,8 +1,8 @@
 // Codes lanes, in either direction. Mirrors the lane of src/coder/reference.rs.
 //
 // A crew codes a lane, and its thread n is the mixer's input n. Every thread reads one bucket for
-// a nibble: a context's from its table, a match's or the bias's from a small fixed one. They then
-// walk down the tree together, so that only the four nodes on the nibble's path are ever mixed.
+// a step: a context's from its table, a match's or the bias's from a small fixed one. They then
+// walk down the tree together, so that only the four nodes on the symbol's path are ever mixed.
 //
 // Nothing that lanes share is written here but the gradients. Counts go to the lane's log.
 #pragma once
@@ -46,6 +46,8 @@ class LaneCoder {
     const bool logs_places = absorbs && is_match && input.shared && !is_held;
     const bool teaches;
     Stages* const blend;
+    static constexpr bool HAS_MENUS = Row::MOST_STEPS == 3 && !Stages::IS_USED;
+    const Spelling<HAS_MENUS> menus{block};
 
     History history;
     Match match;
@@ -53,7 +55,7 @@ class LaneCoder {
     u32 rate_fallen;
     u32 logged;
 
-    // What holds for both nibbles of a byte.
+    // What holds for all the steps of a byte.
     struct Turn {
         // A crew whose lane has ended goes through the steps, and changes no memory.
         bool is_live;
@@ -64,7 +66,7 @@ class LaneCoder {
         u32 match_confidence;
     };
 
-    // This thread's bucket for one nibble.
+    // This thread's bucket for one step.
     struct Reading {
         Bucket* place;
         u32 slot;
@@ -167,13 +169,13 @@ class LaneCoder {
         }
     }
 
-    template <bool IS_LOW>
-    INLINE u32 code_nibble(const Turn& turn, u32 high, u32 known) {
-        Hash hash = IS_LOW ? turn.hash.for_low_nibble(lookups.flips[high], shift) : turn.hash;
-        bool predicts = IS_LOW ? turn.prediction >> 4 == (16 | high) : turn.prediction != 0;
-        u32 fixed = predicts                    ? turn.prediction >> (IS_LOW ? 0 : 4) & 15
-                    : number == Row::INPUTS - 1 ? BIAS_BUCKET
-                                                : SILENT_BUCKET;
+    // Gives the next step. `predicts` is whether the byte of this thread's match is still possible.
+    template <bool IS_LATER>
+    INLINE u32 take_step(const Turn& turn, u32 step, u32 known, bool is_live, bool& predicts) {
+        u32 flips = IS_LATER ? flips_of(step, lookups) : 0;
+        Hash hash = turn.hash.flipped(flips, shift);
+        u32 expected = menus.symbol(step, IS_LATER, turn.prediction & 255);
+        u32 fixed = predicts ? expected : number == Row::INPUTS - 1 ? BIAS_BUCKET : SILENT_BUCKET;
         u32 slot = is_context ? hash.slot(shift) : fixed;
         Bucket* place = element(buckets, slot);
         Bucket bucket = Bucket::load(place);
@@ -181,7 +183,7 @@ class LaneCoder {
         Reading reading = {place, slot, check, bucket.check() == check, bucket.may_be_old()};
         if (reads_prior && !reading.is_found) {
             u32 held_shift = 32 - block.held_bits;
-            u32 held_slot = turn.hash.slot(held_shift) ^ (IS_LOW ? lookups.flips[high] : 0);
+            u32 held_slot = turn.hash.slot(held_shift) ^ flips;
             const Bucket* held = element(at<const Bucket>(block.held_buckets), held_slot);
             bucket = Bucket::load(held);
             reading.held = bucket.check() == check ? held : nullptr;
@@ -193,28 +195,30 @@ class LaneCoder {
         u32 confidence = lookups.confidences[is_hit ? bucket.bytes_set() * 8 + strength : 0];
         u32 match_confidence = predicts ? turn.match_confidence : 0;
         Situation now = {
-            IS_LOW,
-            IS_LOW ? 256 + high : u32(history.bytes) & 255,
+            IS_LATER,
+            step,
             u32(__popc(crew::own_votes(__ballot_sync(WHOLE_WARP, is_hit)))),
             GRADES >> 2 * crew::read(match_confidence, Row::CONTEXTS) & 3,
             is_context ? confidence : match_confidence,
         };
         Weights<Row> weights(weight_columns, now);
         if constexpr (Stages::IS_USED) blend->begin_nibble(now);
-        Path path = walk(bucket, is_context && !is_hit, weights, known, turn.is_live);
+        u32 symbol = Stream::DECODES ? 0 : menus.symbol(step, IS_LATER, known);
+        Path path = walk(bucket, is_context && !is_hit, weights, symbol, is_live);
         if constexpr (Stages::IS_USED) {
             i32 rate = rate_now<Row>(rate_fallen);
-            blend->end_nibble(IS_LOW, path.nodes, path.share < Row::SKIP_SHARE, rate);
+            blend->end_nibble(IS_LATER, path.nodes, path.share < Row::SKIP_SHARE, rate);
         }
 
         // One thread may write the bucket that another has just read, or is about to.
         __syncwarp();
-        if (turn.is_live && path.share < Row::SKIP_SHARE) learn(turn, reading, weights, path);
+        if (is_live && path.share < Row::SKIP_SHARE) learn(turn, reading, weights, path);
         __syncwarp();
-        return path.nibble;
+        predicts &= expected == path.nibble;
+        return menus.next(step, IS_LATER, path.nibble);
     }
 
-    // Whether no later adaptive context has this one's slot. The low nibble flips the same bits of
+    // Whether no later adaptive context has this one's slot. A later step flips the same bits of
     // every slot, so the answer holds for it too.
     INLINE bool is_last_in_slot(u32 slot) const {
         bool is_last = is_adaptive;
@@ -273,12 +277,24 @@ public:
         turn.hash = history.hash<Row>(input, number, predicted);
         turn.writes_bucket = is_last_in_slot(turn.hash.slot(shift));
 
-        // The table's entry arrives during the high nibble, and the text it names during the low.
+        // The table's entry arrives during the first step, and the text it names during the next.
         u32 entry = look_up_match(turn, offset);
-        u32 high = code_nibble<false>(turn, 0, known >> 4);
+        bool predicts = turn.prediction != 0;
+        u32 step = take_step<false>(turn, u32(history.bytes) & 255, known, is_live, predicts);
         Match candidate = candidate_at(entry, sight, offset + 1);
         if (candidate.len != 0) prefetch(&sight.byte(candidate.source - 1, sight.is_held));
-        u32 byte = high << 4 | code_nibble<true>(turn, high, known & 15);
+        if constexpr (HAS_MENUS) {
+            // A crew that has its byte goes through the steps of the others, as an idle one does.
+#pragma unroll 1
+            while (__ballot_sync(WHOLE_WARP, is_live && step >= LATER_STEPS) != 0) {
+                bool goes_on = is_live && step >= LATER_STEPS;
+                u32 next = take_step<true>(turn, goes_on ? step : LATER_STEPS, known, goes_on, predicts);
+                step = goes_on ? next : step;
+            }
+        } else {
+            step = take_step<true>(turn, step, known, is_live, predicts);
+        }
+        u32 byte = step & 255;
 
         if constexpr (Stream::DECODES) {
             if (is_live && number == 0) sight.byte(sight.own_start + offset) = u8(byte);

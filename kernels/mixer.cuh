@@ -27,18 +27,17 @@ INLINE i32 error_of(u32 chance, bool side) {
 }
 
 struct Situation {
-    bool is_low;
-    // The previous byte for a high nibble, and 256 plus the high nibble for a low one.
-    u32 previous;
+    bool is_later;
+    u32 step;
     u32 hits;
     u32 match_grade;
     u32 confidence;
 
     INLINE u32 choose(WeightSet set) const {
-        u32 choice = set.selector == Selector::Confidence ? confidence * 2 + is_low
-                     : set.selector == Selector::Hits     ? (hits * 4 + match_grade) * 2 + is_low
-                     : set.selector == Selector::Match    ? match_grade * 2 + is_low
-                                                          : previous;
+        u32 choice = set.selector == Selector::Confidence ? confidence * 2 + is_later
+                     : set.selector == Selector::Hits     ? (hits * 4 + match_grade) * 2 + is_later
+                     : set.selector == Selector::Match    ? match_grade * 2 + is_later
+                                                          : step;
         return set.first_choice + choice;
     }
 };
@@ -50,7 +49,7 @@ struct WeightColumns {
     i32* gradients;
 };
 
-// The weights of one input for one nibble. The shared sets come first, as they do in the sum.
+// The weights of one input for one step. The shared sets come first, as they do in the sum.
 template <class Row>
 struct Weights {
     static constexpr u32 SHARED = Row::SHARED_SETS, SETS = SHARED + Row::OWN_SETS;

@@ -26,6 +26,7 @@ INLINE void replay_lanes(const Launch& launch) {
     u32 lane = blockIdx.x * THREADS + threadIdx.x;
     if (length_of(block, lane) <= launch.wave_start) return;
 
+    Spelling<Row::MOST_STEPS == 3> menus{block};
     History& saved = state_of(block, lane).replayed;
     History history = launch.from == launch.earlier ? History{} : saved;
     const u8* text = at<const u8>(block.text) + lane * block.lane_len;
@@ -37,10 +38,15 @@ INLINE void replay_lanes(const Launch& launch) {
             Bucket* table = table_of<Bucket>(block, number, false, lane);
             ByteTable<u32> evidence(lookups.evidence[input.evidence]);
             u32 shift = slot_shift(block, number);
-            Hash high = history.hash<Row>(input, number, 0);
-            Hash low = high.for_low_nibble(lookups.flips[byte >> 4], shift);
-            adapt(table + high.slot(shift), high.check(), byte >> 4, evidence);
-            adapt(table + low.slot(shift), low.check(), byte & 15, evidence);
+            Hash first = history.hash<Row>(input, number, 0);
+            u32 step = u32(history.bytes) & 255;
+            do {
+                bool is_later = step >= LATER_STEPS;
+                Hash hash = first.flipped(is_later ? flips_of(step, lookups) : 0, shift);
+                u32 symbol = menus.symbol(step, is_later, byte);
+                adapt(table + hash.slot(shift), hash.check(), symbol, evidence);
+                step = menus.next(step, is_later, symbol);
+            } while (step >= LATER_STEPS);
         }
         history.push(byte, lookups);
     }

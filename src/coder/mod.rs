@@ -1,10 +1,13 @@
 //! The arithmetic coder, the layout of a payload, and the scalar reference.
 
+pub(crate) mod calls;
 pub(crate) mod line_ends;
+pub(crate) mod menus;
 pub(crate) mod payload;
 pub(crate) mod phases;
 pub(crate) mod range;
 pub(crate) mod reference;
+pub(crate) mod sample;
 #[cfg(test)]
 mod tests;
 

@@ -5,8 +5,9 @@
 use super::range::{Stream, TOTAL};
 use super::{AfterWave, Outcome, Text};
 use crate::device::zeroed;
-use crate::model::context::{History, check, low_nibble_hash, slot};
+use crate::model::context::{History, check, slot, step_hash};
 use crate::model::matches::{Home, MATCH_INPUT, Match, Place, VERIFY_LEN, grade};
+use crate::model::menu::{Menus, Step};
 use crate::model::mixer::{
     BIAS_INPUT, PerNode, Rate, Selector, Situation, scale, seed_own_weights, seed_weights, squash,
     step_shared, weights_len,
@@ -21,6 +22,7 @@ use crate::{CodedByte, Isa, Result};
 struct Block<'a> {
     plan: Plan,
     primer: Primer<'a>,
+    menus: &'a Menus,
     ensemble: Ensemble<'a>,
     wave: Wave,
     /// Where the lanes stop next.
@@ -54,7 +56,7 @@ struct Lane<S> {
     stream: S,
     history: History,
     matchers: Vec<Matcher>,
-    high_nibble: Option<usize>,
+    step: Step,
     forecast: Option<Forecast>,
     /// How many of its bytes the stages have seen, and the blend's errors on the next.
     shown: usize,
@@ -79,11 +81,12 @@ pub(crate) fn run<'a, S: Stream>(
     isa: Isa,
     plan: &Plan,
     primer: &Primer<'a>,
+    menus: &'a Menus,
     text: Text<'a>,
     streams: Vec<S>,
     after_wave: AfterWave,
 ) -> Result<Outcome<S>> {
-    let mut block = Block::new(isa, plan, primer, text)?;
+    let mut block = Block::new(isa, plan, primer, menus, text)?;
     let mut teams: Vec<Team> =
         (0..plan.teams()).map(|_| Team::new(plan, primer)).collect::<Result<_>>()?;
     let lanes = streams.into_iter().enumerate().map(|(number, stream)| Lane {
@@ -91,7 +94,7 @@ pub(crate) fn run<'a, S: Stream>(
         stream,
         history: History::default(),
         matchers: vec![Matcher::default(); plan.model.matches.len()],
-        high_nibble: None,
+        step: Step::after(0),
         forecast: None,
         shown: 0,
         errors: [0; 8],
@@ -157,31 +160,33 @@ impl Team {
     /// Teaches the table a lane's last `overlap` bytes, as if nothing came before them, not even
     /// a prior.
     fn replay(&mut self, block: &Block, lane: usize, overlap: usize) {
-        let (bits, done) = (block.plan.table_bits, block.done[lane]);
+        let (model, done) = (block.plan.model, block.done[lane]);
         let mut history = History::default();
         for offset in done.saturating_sub(overlap)..done {
             let byte = block.byte(lane, offset);
-            let (high, low) = (usize::from(byte >> 4), usize::from(byte & 15));
-            for (input, (context, rule)) in block.plan.model.adaptive.iter().enumerate() {
-                let hash = history.hash(*context, block.plan.model.salt(input), None);
-                for (hash, nibble) in [(hash, high), (low_nibble_hash(hash, high, bits), low)] {
-                    let mut bucket = find(&self.table, hash).unwrap_or(Bucket::empty(check(hash)));
-                    bucket.adapt(nibble, rule);
-                    self.table[slot(hash, bits)] = bucket;
+            for (input, (context, rule)) in model.adaptive.iter().enumerate() {
+                let hash = history.hash(*context, model.salt(input), None);
+                for (step, nibble) in block.menus.spell(history.bytes as u8, byte) {
+                    let hash = step_hash(hash, step, block.plan.bucket_bits(model, input));
+                    let (place, found) = find(&self.table, model.paired, hash);
+                    self.table[place] = found.unwrap_or(Bucket::empty(check(hash)));
+                    self.table[place].adapt(nibble, rule);
                 }
             }
-            history.push(byte, block.plan.model.traits());
+            history.push(byte, model.traits());
         }
     }
 }
 
-/// A context's bucket, unless another context has its slot.
-fn find(table: &[Bucket], hash: u64) -> Option<Bucket> {
-    Some(table[slot(hash, table.len().ilog2())]).filter(|bucket| bucket.check() == check(hash))
+/// A context's place, and its bucket unless another context has that place.
+fn find(table: &[Bucket], paired: bool, hash: u64) -> (usize, Option<Bucket>) {
+    let slot = slot(hash, table.len().ilog2() - u32::from(paired));
+    let place = Bucket::place(table, paired, slot, check(hash));
+    (place, Some(table[place]).filter(|bucket| bucket.check() == check(hash)))
 }
 
 impl<S: Stream> Lane<S> {
-    /// Codes one nibble, and after a low one any sure bytes that follow.
+    /// Codes one step, and after a byte's last any sure bytes that follow.
     fn take_turn(&mut self, block: &mut Block, team: &mut Team) {
         // A wide lane's bytes have all been shown, between slices.
         while !block.primer.stages.is_empty() && self.shown < block.done[self.number] {
@@ -191,14 +196,13 @@ impl<S: Stream> Lane<S> {
             let first_shown = block.done[self.number].saturating_sub(SURE_BYTES_SHOWN as usize);
             self.shown = self.shown.max(first_shown);
         }
-        let known = usize::from(block.byte(self.number, block.done[self.number]));
-        let Some(high) = self.high_nibble else {
-            self.high_nibble = Some(self.code_nibble(block, team, known >> 4));
+        if self.step.is_first() {
             self.look_up_candidates(block, team);
-            return;
-        };
-        let byte = (high << 4 | self.code_nibble(block, team, known & 15)) as u8;
-        self.high_nibble = None;
+        }
+        let known = block.byte(self.number, block.done[self.number]);
+        let symbol = self.code_nibble(block, team, block.menus.symbol(self.step, known));
+        self.step = block.menus.next(self.step, symbol);
+        let Some(byte) = self.step.byte() else { return };
         if let (Some(forecast), Some((predicted, _))) =
             (self.forecast.take(), self.matchers[0].prediction)
         {
@@ -255,6 +259,7 @@ impl<S: Stream> Lane<S> {
             text[block.plan.lane(self.number)][block.done[self.number]] = byte;
         }
         block.done[self.number] += 1;
+        self.step = Step::after(byte);
         self.history.push(byte, block.plan.model.traits());
         for matcher in &mut self.matchers {
             if let Some((predicted, _)) = matcher.prediction {
@@ -312,19 +317,28 @@ impl<S: Stream> Lane<S> {
         let (model, primer) = (block.plan.model, &block.primer);
         let predicted = self.matchers[0].prediction.map(|(byte, _)| byte);
         let hash = self.history.hash(model.context(input), model.salt(input), predicted);
-        let hash_for =
-            |bits| self.high_nibble.map_or(hash, |high| low_nibble_hash(hash, high, bits));
+        let hash_for = |bits| step_hash(hash, self.step, bits);
         let is_adaptive = input < model.first_learned_input();
         let hash = hash_for(block.plan.bucket_bits(model, input));
-        let own = find(if is_adaptive { &team.table } else { &block.learned }, hash);
-        let held = || find(primer.buckets, hash_for(primer.bits()));
+        let (place, own) = match is_adaptive {
+            true => find(&team.table, model.paired, hash),
+            false => find(&block.learned, false, hash),
+        };
+        let held = || find(primer.buckets, false, hash_for(primer.bits())).1;
         let bucket = match (primer.usage, is_adaptive) {
             _ if !model.is_held(input) => own,
             (PriorUse::Seed, true) => own.or_else(|| held().map(Bucket::to_logs)),
             (PriorUse::Predict, false) => own.or_else(held),
             _ => own,
         };
-        Reading { hash, bucket, is_own: own.is_some() }
+        Reading { hash, place, bucket, is_own: own.is_some() }
+    }
+
+    /// The symbol that a match predicts, and its confidence, unless a step has ruled its byte out.
+    fn expected(&self, block: &Block, matcher: &Matcher) -> Option<(usize, usize)> {
+        let (byte, confidence) = matcher.prediction?;
+        let mut steps = block.menus.spell(self.history.bytes as u8, byte);
+        steps.find(|(step, _)| *step == self.step).map(|(_, symbol)| (symbol, confidence))
     }
 
     /// Predicts the nibble, codes it and learns from it. A decoder ignores `known`.
@@ -337,16 +351,11 @@ impl<S: Stream> Lane<S> {
         let mut inputs: Vec<Input> = Vec::with_capacity(model.inputs());
         inputs.extend(adaptive.iter().map(|read| Input::adaptive(read.bucket.unwrap_or_default())));
         inputs.extend(learned.iter().map(|read| Input::learned(read.bucket.unwrap_or_default())));
-        inputs.extend(
-            self.matchers
-                .iter()
-                .map(|matcher| Input::matched(matcher.prediction, self.high_nibble)),
-        );
+        inputs.extend(self.matchers.iter().map(|it| Input::matched(self.expected(block, it))));
         inputs.push(Input { values: [BIAS_INPUT; 16], confidence: 0 });
         let matches = &inputs[model.contexts()..][..model.matches.len()];
         let now = Situation {
-            high_nibble: self.high_nibble,
-            previous_byte: self.history.bytes as u8,
+            step: self.step,
             hits: contexts.iter().filter(|read| read.bucket.is_some()).count(),
             match_grade: grade(matches[0].confidence),
             match_grades: matches.iter().fold(0, |all, input| all * 4 + grade(input.confidence)),
@@ -396,11 +405,12 @@ impl<S: Stream> Lane<S> {
                 }
             }
         }
-        // Where two contexts have one slot, the later one's bucket stays.
-        for (&Reading { hash, bucket, .. }, (_, rule)) in adaptive.iter().zip(model.adaptive) {
+        // Where two contexts have one place, the later one's bucket stays.
+        for (&Reading { hash, place, bucket, .. }, (_, rule)) in adaptive.iter().zip(model.adaptive)
+        {
             let mut bucket = bucket.unwrap_or(Bucket::empty(check(hash)));
             bucket.adapt(nibble, rule);
-            team.table[slot(hash, plan.table_bits)] = bucket;
+            team.table[place] = bucket;
         }
         if plan.absorbs && share < model.count_share {
             block.counts.extend(learned.iter().map(|read| (read.hash, nibble as u8, read.is_own)));
@@ -420,7 +430,7 @@ impl<S: Stream> Lane<S> {
     ) -> (usize, u32, [u16; 16]) {
         let model = block.plan.model;
         let mut inputs = vec![PerNode(sums.map(blend::first_input))];
-        inputs.extend(block.ensemble.predict(self.number, self.high_nibble.map(|high| high as u8)));
+        inputs.extend(block.ensemble.predict(self.number, self.step.high_nibble()));
         let weights = blend::choose(&mut team.blend, inputs.len() - 1, now);
         let chances = std::array::from_fn(|node| {
             let terms = inputs.iter().zip(&*weights);
@@ -431,7 +441,7 @@ impl<S: Stream> Lane<S> {
         for depth in (0..4).filter(|_| share < model.skip_share) {
             let (node, side) = step(nibble, depth);
             let error = error(chances[node], side);
-            self.errors[4 * usize::from(self.high_nibble.is_some()) + depth] = error;
+            self.errors[4 * usize::from(!self.step.is_first()) + depth] = error;
             let size = scale(error, blend::rate(model, team.rate));
             for (input, weight) in inputs.iter().zip(&mut *weights) {
                 weight.0[node] = weight.0[node].saturating_add(scale(input.0[node], size));
@@ -456,6 +466,7 @@ fn error(chance: u16, side: usize) -> i16 {
 /// A context's bucket for one nibble.
 struct Reading {
     hash: u64,
+    place: usize,
     bucket: Option<Bucket>,
     /// Whether the team's or the block's table had it, and no prior had to stand in.
     is_own: bool,
@@ -482,18 +493,12 @@ impl Input {
         Input::from_logs(bucket.to_logs().0, confidence)
     }
 
-    fn matched(prediction: Option<(u8, usize)>, high_nibble: Option<usize>) -> Input {
-        let (nibble, confidence) = match (prediction, high_nibble) {
-            (Some((byte, confidence)), None) => (byte >> 4, confidence),
-            (Some((byte, confidence)), Some(high)) if high == usize::from(byte >> 4) => {
-                (byte & 15, confidence)
-            }
-            _ => {
-                return Input { values: [0; 16], confidence: 0 };
-            }
+    fn matched(expected: Option<(usize, usize)>) -> Input {
+        let Some((nibble, confidence)) = expected else {
+            return Input { values: [0; 16], confidence: 0 };
         };
         let mut values = [0; 16];
-        for (node, side) in (0..4).map(|depth| step(usize::from(nibble), depth)) {
+        for (node, side) in (0..4).map(|depth| step(nibble, depth)) {
             values[node] = if side == 1 { MATCH_INPUT } else { -MATCH_INPUT };
         }
         Input { values, confidence }
@@ -535,12 +540,19 @@ fn nibble_at(chances: &[u16; 16], share: u16) -> usize {
 }
 
 impl<'a> Block<'a> {
-    fn new(isa: Isa, plan: &Plan, primer: &Primer<'a>, text: Text<'a>) -> Result<Block<'a>> {
+    fn new(
+        isa: Isa,
+        plan: &Plan,
+        primer: &Primer<'a>,
+        menus: &'a Menus,
+        text: Text<'a>,
+    ) -> Result<Block<'a>> {
         let mut weights = zeroed(weights_len(plan.model, plan.model.shared_sets))?;
         seed_weights(plan.model, &mut weights);
         Ok(Block {
             plan: *plan,
             primer: *primer,
+            menus,
             ensemble: Ensemble::start(primer.stages, plan, isa)?,
             wave: Wave { number: 0, start: 0, end: 0 },
             slice_end: 0,

@@ -1,8 +1,9 @@
 //! The arithmetic coder and the payload's layout, apart from any model.
 
+use super::menus::BlockMenus;
 use super::payload;
 use super::range::{RangeDecoder, RangeEncoder, Stream, TOTAL};
-use crate::model::{Layout, Model, Plan};
+use crate::model::{Layout, Model, Plan, Primer};
 use crate::{Error, PlanKind};
 
 fn round_trip(steps: &[(u32, u32)]) -> Vec<u8> {
@@ -57,15 +58,26 @@ fn plan(lanes: u32, len: usize) -> Plan {
 #[test]
 fn a_payload_splits_into_the_streams_that_were_joined() {
     let streams = [0, 127, 128, 20_000, 3].map(|len| vec![len as u8; len]);
-    let joined = payload::join(&plan(5, 30_000), &streams).unwrap().unwrap();
-    assert_eq!(payload::split(&plan(5, 30_000), &joined).unwrap(), streams);
-    assert_eq!(payload::join(&plan(5, joined.len()), &streams).unwrap(), None);
+    let menus = BlockMenus::choose(&crate::stream::listing(2_000)).unwrap();
+    let join = |len| {
+        payload::join(&plan(5, len), &Primer::NONE, &menus, &streams[..4], streams[4].clone())
+            .unwrap()
+    };
+    let joined = join(30_000).unwrap();
+    let (read_menus, read_streams) =
+        payload::split(&plan(5, 30_000), &Primer::NONE, &joined).unwrap();
+    assert!(!menus.are_plain() && read_menus.next == menus.next);
+    assert_eq!(read_streams, streams);
+    assert_eq!(join(joined.len()), None);
 }
 
 #[test]
 fn lengths_that_do_not_fit_are_corrupt() {
     for payload in [&[][..], &[0x80], &[3, 1, 2], &[0xFF; 9], &[0xFF, 0xFF, 0xFF, 0xFF, 0x7F]] {
-        assert!(matches!(payload::split(&plan(2, 100), payload), Err(Error::Corrupt(_))));
+        assert!(matches!(
+            payload::split(&plan(2, 100), &Primer::NONE, payload),
+            Err(Error::Corrupt(_))
+        ));
     }
 }
 
@@ -78,7 +90,7 @@ fn a_coder_that_is_told_to_stop_gives_up_after_that_wave() {
         let progress = |_| stop.store(waves.fetch_add(1, Relaxed) == 2, Relaxed);
         let layout = Layout { chunk: Some(100), ..Layout::default() };
         let plan = Plan::new(Model::for_level(1, PlanKind::Narrow), layout, 2_000).unwrap();
-        let result = coder.encode(&plan, &crate::model::Primer::NONE, &[7; 2_000], &progress);
+        let result = coder.encode(&plan, &Primer::NONE, &[7; 2_000], &progress);
         assert!(result.is_err() && waves.into_inner() == 3);
     }
 }

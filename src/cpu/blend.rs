@@ -55,7 +55,7 @@ impl Stages<'_, '_> {
             }
             Stages::Shared(ensemble) => ensemble,
         };
-        let logits = ensemble.predict(lane.number as usize, lane.high_nibble);
+        let logits = ensemble.predict(lane.number as usize, lane.step.high_nibble());
         lane.staging.inputs[1..].iter_mut().zip(logits).for_each(|(input, it)| *input = it);
     }
 }
@@ -82,7 +82,7 @@ impl<S: Stream, const ROW: usize> Turn<'_, '_, S, ROW> {
                 *weight = V::load(weight).add_saturating(V::load(input).scale(steps)).get();
             }
             let errors = errors.get::<[i16; 16]>();
-            let kept = &mut staging.errors[if now.high_nibble.is_some() { 4 } else { 0 }..][..4];
+            let kept = &mut staging.errors[if now.step.is_first() { 0 } else { 4 }..][..4];
             for (depth, error) in kept.iter_mut().enumerate() {
                 *error = errors[step(nibble, depth).0];
             }

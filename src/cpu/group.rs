@@ -50,19 +50,23 @@ impl<S: Stream> Group<'_, '_, '_, S> {
             lane.end = block.slice.1.min(block.plan.lane(number).len()) as u32;
             lane.teaches = block.plan.teaches(number, block.wave);
             let mut turn = Turn::<S, ROW> { block, team: &mut teams[team_of(index)], lane, log };
-            turn.aim_high();
+            turn.aim_first();
             turn.begin_byte();
         }
-        let mut busy = true;
+        let (mut busy, is_alone) = (true, lanes.len() == 1);
         while std::mem::take(&mut busy) {
             for (index, lane) in lanes.iter_mut().enumerate() {
-                if lane.offset < lane.end {
+                let mut turn =
+                    Turn::<S, ROW> { block, team: &mut teams[team_of(index)], lane, log };
+                while turn.lane.offset < turn.lane.end {
                     if !block.primer.stages.is_empty() {
-                        stages.consult(block.text, lane);
+                        stages.consult(block.text, turn.lane);
                     }
-                    Turn::<S, ROW> { block, team: &mut teams[team_of(index)], lane, log }
-                        .take::<V>();
-                    busy = true;
+                    turn.take::<V>();
+                    if !is_alone {
+                        busy = true;
+                        break;
+                    }
                 }
             }
         }

@@ -4,10 +4,10 @@ use std::hint::select_unpredictable as select;
 
 use super::absorb::Update;
 use super::nibble::{self, MATCH_INPUTS, PATHS};
+use super::state::NO_SYMBOL;
 use super::turn::{Turn, unroll};
 use super::vector::Vector;
 use crate::coder::range::Stream;
-use crate::model::context::{check, slot};
 use crate::model::matches::grade;
 use crate::model::mixer::{BIAS_INPUT, Selector, Situation, weights_len};
 use crate::model::node::{Bucket, ROOT, adaptive_strength, learned_strength};
@@ -17,7 +17,10 @@ static NOTHING: Bucket = Bucket([[0; 2]; 16]);
 
 /// What the mixer knows of one nibble.
 pub(super) struct Inputs<V> {
-    hashes: [u64; MAX_INPUTS],
+    slots: [u32; MAX_INPUTS],
+    checks: [u16; MAX_INPUTS],
+    /// The address of each context's bucket.
+    places: [usize; MAX_INPUTS],
     values: [V; MAX_INPUTS],
     confidences: [usize; MAX_INPUTS],
     /// Each context's bucket, or an empty one if another context has its slot.
@@ -91,10 +94,11 @@ impl<S: Stream, const ROW: usize> Turn<'_, '_, S, ROW> {
                 own[place] = V::load(&own[place]).add_saturating(change).get();
             }
         });
-        let table = &mut *self.team.table;
+        let table = self.team.table.as_mut_ptr();
         unroll!(input < Self::MODEL.adaptive.len() => {
             let bucket = nibble::adapt(inputs.buckets[input], path, &model.adaptive[input].1);
-            table[slot(inputs.hashes[input], self.block.plan.table_bits)] = bucket.get();
+            // SAFETY: `gather` took the address from a bucket of this table.
+            unsafe { table.with_addr(inputs.places[input]).write(bucket.get()) };
         });
         if const { !Self::MODEL.learned.is_empty() } && self.block.plan.absorbs {
             self.report(inputs, nibble, share, errors);
@@ -102,36 +106,40 @@ impl<S: Stream, const ROW: usize> Turn<'_, '_, S, ROW> {
     }
 
     #[inline(always)]
-    pub fn gather<V: Vector>(&self, high_nibble: Option<usize>) -> Inputs<V> {
-        let (model, plan, lane) = (Self::MODEL, &self.block.plan, &*self.lane);
+    pub fn gather<V: Vector>(&self) -> Inputs<V> {
+        let (model, lane) = (Self::MODEL, &*self.lane);
         let mut inputs = Inputs {
-            hashes: [0; MAX_INPUTS],
+            slots: [0; MAX_INPUTS],
+            checks: [0; MAX_INPUTS],
+            places: [0; MAX_INPUTS],
             values: [V::splat(BIAS_INPUT); MAX_INPUTS],
             confidences: [0; MAX_INPUTS],
             buckets: [V::splat(0); MAX_INPUTS],
             found: [false; MAX_INPUTS],
-            now: Situation {
-                high_nibble,
-                previous_byte: lane.history.bytes as u8,
-                hits: 0,
-                match_grade: 0,
-                match_grades: 0,
-            },
+            now: Situation { step: lane.step, hits: 0, match_grade: 0, match_grades: 0 },
         };
         unroll!(input < Self::MODEL.contexts() => {
-            let (hash, adaptive) = (lane.hashes[input], input < model.first_learned_input());
-            let stored = match adaptive {
-                true => &self.team.table[slot(hash, plan.table_bits)],
-                false => &self.block.learned[slot(hash, plan.learned_bits)],
+            let (adaptive, check) = (input < model.first_learned_input(), lane.checks[input]);
+            let slot = lane.slots[input];
+            let (table, paired) = match adaptive {
+                true => (&*self.team.table, model.paired),
+                false => (self.block.learned, false),
             };
+            // SAFETY: a slot has the bits that `Plan::bucket_bits` gives for this table, and a step
+            // flips only bits that every table has.
+            let ways = unsafe {
+                table.get_unchecked((slot as usize) << u32::from(paired)..).get_unchecked(..=usize::from(paired))
+            };
+            let stored = Bucket::choose(ways, check);
+            inputs.places[input] = std::ptr::from_ref(stored).addr();
             // Whether a context is found is too random for a branch.
-            let found = stored.check() == check(hash);
+            let found = stored.check() == check;
             let mut stored = select(found, stored, &NOTHING);
             let mut is_hit = found;
             let mut seed: Bucket;
             if self.reads_prior(input) {
                 let held = &self.block.primer.buckets[lane.held_slots[input] as usize];
-                let stands_in = !found & (held.check() == check(hash));
+                let stands_in = !found & (held.check() == check);
                 is_hit |= stands_in;
                 if !adaptive {
                     stored = select(stands_in, held, stored);
@@ -145,17 +153,15 @@ impl<S: Stream, const ROW: usize> Turn<'_, '_, S, ROW> {
             let strength = if adaptive { adaptive_strength(root) } else { learned_strength(root) };
             inputs.values[input] = nibble::evidence(if adaptive { bucket } else { nibble::count_logs(bucket) });
             inputs.confidences[input] = nibble::confidence(bucket, strength);
-            inputs.buckets[input] = bucket.or(V::first(check(hash)));
+            inputs.buckets[input] = bucket.or(V::first(check));
             inputs.found[input] = found;
-            inputs.hashes[input] = hash;
+            (inputs.slots[input], inputs.checks[input]) = (slot, check);
             inputs.now.hits += usize::from(is_hit);
         });
         unroll!(index < Self::MODEL.matches.len() => {
             let (matcher, input) = (&lane.matchers[index], model.contexts() + index);
-            let (high, low) = (usize::from(matcher.predicted >> 4), usize::from(matcher.predicted & 15));
-            let predicts = (matcher.confidence != 0) & high_nibble.is_none_or(|coded| coded == high);
-            let nibble = if high_nibble.is_some() { low } else { high };
-            inputs.values[input] = V::load(&MATCH_INPUTS[select(predicts, nibble, 16)]);
+            let predicts = matcher.symbol != NO_SYMBOL;
+            inputs.values[input] = V::load(&MATCH_INPUTS[usize::from(matcher.symbol)]);
             inputs.confidences[input] = select(predicts, usize::from(matcher.confidence % 16), 0);
             inputs.now.match_grades = inputs.now.match_grades * 4 + grade(inputs.confidences[input]);
         });
@@ -170,10 +176,9 @@ impl<S: Stream, const ROW: usize> Turn<'_, '_, S, ROW> {
         if share < model.count_share {
             unroll!(index < Self::MODEL.learned.len() => {
                 let input = model.first_learned_input() + index;
-                let hash = inputs.hashes[input];
                 let update = Update {
-                    slot: slot(hash, self.block.plan.learned_bits) as u32,
-                    check: check(hash),
+                    slot: inputs.slots[input],
+                    check: inputs.checks[input],
                     nibble: nibble as u8,
                     found: inputs.found[input],
                 };

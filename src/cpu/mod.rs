@@ -5,8 +5,10 @@
 mod absorb;
 mod blend;
 mod group;
+mod matching;
 mod mix;
 mod nibble;
+mod scout;
 mod state;
 mod text;
 mod turn;
@@ -20,6 +22,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::coder::range::{RangeDecoder, RangeEncoder, Stream};
 use crate::coder::{Outcome, Progress, Text, payload, reference};
+use crate::model::menu::{Menus, PLAIN_MENUS};
 use crate::model::mixer::PerNode;
 use crate::model::{Plan, Primer};
 use crate::{Error, Isa, Result};
@@ -52,14 +55,12 @@ impl CpuCoder {
         progress: Progress,
     ) -> Result<Option<Vec<u8>>> {
         let streams = (0..plan.lanes).map(|_| RangeEncoder::new()).collect();
-        let streams = self.run(plan, primer, Text::Known(block), streams, progress)?.streams;
+        let menus = payload::menus_for(plan, primer, block)?;
+        let coded = self.run(plan, primer, &menus, Text::Known(block), streams, progress)?;
         let mut streams =
-            streams.into_iter().map(RangeEncoder::finish).collect::<Result<Vec<_>>>()?;
-        // One lane's stream is the payload, and a copy could be larger than all of level 1's tables.
-        if plan.lanes == 1 {
-            return Ok(streams.pop().filter(|stream| stream.len() < plan.len));
-        }
-        payload::join(plan, &streams)
+            coded.streams.into_iter().map(RangeEncoder::finish).collect::<Result<Vec<_>>>()?;
+        let last = streams.pop().expect("there is a lane");
+        payload::join(plan, primer, &menus, &streams, last)
     }
 
     /// Fills `block`. A damaged payload gives an error or wrong bytes, so check the result.
@@ -71,21 +72,23 @@ impl CpuCoder {
         block: &mut [u8],
         progress: Progress,
     ) -> Result<()> {
-        let streams = payload::split(plan, payload)?.into_iter().map(RangeDecoder::new).collect();
-        self.run(plan, primer, Text::Unknown(block), streams, progress)?;
+        let (menus, streams) = payload::split(plan, primer, payload)?;
+        let streams = streams.into_iter().map(RangeDecoder::new).collect();
+        self.run(plan, primer, &menus, Text::Unknown(block), streams, progress)?;
         Ok(())
     }
 
     /// The weights that the first team has after coding `block`.
     pub fn rehearse(&self, plan: &Plan, primer: &Primer, block: &[u8]) -> Result<Vec<PerNode>> {
         let streams = (0..plan.lanes).map(|_| RangeEncoder::new()).collect();
-        Ok(self.run(plan, primer, Text::Known(block), streams, &|_| ())?.weights)
+        Ok(self.run(plan, primer, &PLAIN_MENUS, Text::Known(block), streams, &|_| ())?.weights)
     }
 
     fn run<'a, S: Stream>(
         &self,
         plan: &Plan,
         primer: &Primer<'a>,
+        menus: &'a Menus,
         text: Text<'a>,
         streams: Vec<S>,
         progress: Progress,
@@ -103,11 +106,12 @@ impl CpuCoder {
                 (self.isa, hot_loop),
                 plan,
                 primer,
+                menus,
                 SharedText::new(text),
                 streams,
                 after_wave,
             );
         }
-        reference::run(self.isa, plan, primer, text, streams, after_wave)
+        reference::run(self.isa, plan, primer, menus, text, streams, after_wave)
     }
 }

@@ -1,11 +1,13 @@
 //! What a block, a team and a lane hold while the vector loop runs.
 
 use super::blend::Staging;
+use super::scout::Scout;
 use super::text::SharedText;
 use crate::Result;
 use crate::device::Table;
 use crate::model::context::History;
 use crate::model::matches::{Home, Match, Place};
+use crate::model::menu::{Menus, Step};
 use crate::model::mixer::{PerNode, Rate, seed_own_weights, weights_len};
 use crate::model::node::Bucket;
 use crate::model::sure::{Forecast, Gate};
@@ -16,6 +18,7 @@ use crate::model::{MAX_INPUTS, MAX_MATCHES, Plan, Primer, Wave, blend};
 pub(super) struct Block<'a> {
     pub plan: Plan,
     pub primer: Primer<'a>,
+    pub menus: &'a Menus,
     pub wave: Wave,
     /// The offsets of the wave that are coded now. Stages take a wide one a byte at a time.
     pub slice: (usize, usize),
@@ -35,7 +38,8 @@ pub(super) struct Team<'a> {
     pub match_tables: [&'a mut [u32]; MAX_MATCHES],
     pub weights: &'a mut [PerNode],
     pub blend: &'a mut [PerNode],
-    pub gate: Option<&'a mut Gate>,
+    /// One gate, if the model has sure bytes.
+    pub gate: &'a mut [Gate],
     pub rate: Rate,
     /// How far each lane of a narrow team has come, and so how much of it a match may read.
     pub done: [u32; 8],
@@ -64,7 +68,7 @@ impl TeamTables {
 
     pub fn teams(&mut self, plan: &Plan, primer: &Primer) -> Vec<Team<'_>> {
         let model = plan.model;
-        let (mut matches, mut gates) = (&mut *self.matches, self.gates.iter_mut());
+        let (mut matches, mut gates) = (&mut *self.matches, self.gates.chunks_mut(1));
         let (mut blends, stages) = (&mut *self.blends, primer.stages.len());
         let weights = self.weights.chunks_mut(weights_len(model, model.own_sets));
         let teams =
@@ -81,7 +85,7 @@ impl TeamTables {
                     table,
                     match_tables,
                     weights,
-                    gate: gates.next(),
+                    gate: gates.next().unwrap_or_default(),
                     rate: Rate::new(model),
                     done: [0; 8],
                 }
@@ -90,17 +94,34 @@ impl TeamTables {
     }
 }
 
+/// What a match predicts for a step when it has no byte, or that byte has been ruled out.
+pub(super) const NO_SYMBOL: u8 = 16;
+
 /// One match model's state in a lane.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Matcher {
     pub found: Match,
+    /// Where the match's lane begins, and how much of it could be seen when last asked.
+    pub base: u32,
+    pub seen: u32,
     /// Looked up during this byte, to be verified at its end.
     pub candidate: Place,
     /// Where this byte's lookup goes.
     pub slot: u32,
     pub predicted: u8,
-    /// 0 when it predicts nothing.
+    /// The symbol that it predicts for the next step, or [`NO_SYMBOL`].
+    pub symbol: u8,
+    /// 0 when it predicts no byte.
     pub confidence: u8,
+}
+
+impl Matcher {
+    #[inline(always)]
+    pub fn advance(&mut self, byte: u8) {
+        if self.confidence != 0 {
+            self.found.advance(byte == self.predicted);
+        }
+    }
 }
 
 // Aligned as a team is, and for the same reason.
@@ -114,15 +135,16 @@ pub(super) struct Lane<S> {
     /// The offset at which this wave's chunk ends.
     pub end: u32,
     pub teaches: bool,
-    /// `None` while the high nibble is still to be coded.
-    pub high_nibble: Option<u8>,
+    pub step: Step,
     pub history: History,
-    /// The hash of each context for the next nibble, whose bucket is on its way to the cache.
-    pub hashes: [u64; MAX_INPUTS],
-    /// The same, as slots of the prior's table.
+    /// The slot of each context for the next step, whose bucket is on its way to the cache.
+    pub slots: [u32; MAX_INPUTS],
+    pub checks: [u16; MAX_INPUTS],
+    /// The same, in the prior's table.
     pub held_slots: [u32; MAX_INPUTS],
     pub matchers: [Matcher; MAX_MATCHES],
     pub forecast: Option<Forecast>,
+    pub scout: Scout,
     pub staging: Staging,
 }
 
@@ -135,12 +157,14 @@ impl<S> Lane<S> {
             offset: 0,
             end: 0,
             teaches: false,
-            high_nibble: None,
+            step: Step::after(0),
             history: History::default(),
-            hashes: [0; MAX_INPUTS],
+            slots: [0; MAX_INPUTS],
+            checks: [0; MAX_INPUTS],
             held_slots: [0; MAX_INPUTS],
             matchers: Default::default(),
             forecast: None,
+            scout: Scout::default(),
             staging: Staging::default(),
         }
     }

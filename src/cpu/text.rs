@@ -37,7 +37,7 @@ impl<'a> SharedText<'a> {
     /// No other thread may be writing them.
     #[inline(always)]
     pub unsafe fn read<const N: usize>(&self, position: usize) -> [u8; N] {
-        assert!(position < self.len && N <= self.len - position);
+        assert!(position < self.len.saturating_sub(N - 1));
         // SAFETY: in bounds, by the assertion.
         unsafe { self.start.add(position).cast::<[u8; N]>().read() }
     }

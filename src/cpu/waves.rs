@@ -12,6 +12,7 @@ use super::text::SharedText;
 use crate::coder::range::Stream;
 use crate::coder::{AfterWave, Outcome};
 use crate::model::matches::Home;
+use crate::model::menu::Menus;
 use crate::model::stage::Ensemble;
 use crate::model::{Plan, Primer};
 use crate::{Isa, PlanKind, Result};
@@ -27,6 +28,7 @@ pub(super) fn run<S: Stream>(
     (isa, hot_loop): (Isa, HotLoop<S>),
     plan: &Plan,
     primer: &Primer,
+    menus: &Menus,
     text: SharedText,
     streams: Vec<S>,
     after_wave: AfterWave,
@@ -52,6 +54,7 @@ pub(super) fn run<S: Stream>(
             let block = &Block {
                 plan: *plan,
                 primer: *primer,
+                menus,
                 wave,
                 slice: (slice.start, slice.end),
                 text,

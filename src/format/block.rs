@@ -24,7 +24,8 @@ const SWAPPED: u16 = 1 << 6;
 /// A second byte of flags follows the first.
 const MORE_FLAGS: u16 = 1 << 7;
 const PROJECTION: u16 = 1 << 8;
-const RESERVED: u16 = 0xFE00;
+const CALLS: u16 = 1 << 9;
+const RESERVED: u16 = 0xFC00;
 
 /// Everything needed to decode a payload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +71,8 @@ pub(crate) struct Settings {
     pub swapped_len: Option<u32>,
     /// Absent if the prior predicts, with its own bits and cap.
     pub projection: Option<Projection>,
+    /// Whether x86 addresses were made absolute, after any swap of line ends.
+    pub absolute_calls: bool,
 }
 
 /// How a prior becomes a table, and how that is used.
@@ -107,6 +110,7 @@ impl Settings {
         push(STAGES, stages::to_bytes(&self.stages));
         push(SWAPPED, self.swapped_len.map(|n| n.to_le_bytes().into()));
         push(MORE_FLAGS | PROJECTION, self.projection.map(|it| it.to_bytes().into()));
+        push(MORE_FLAGS | CALLS, self.absolute_calls.then(Vec::new));
         let flags_len = if flags & MORE_FLAGS == 0 { 1 } else { 2 };
         [&flags.to_le_bytes()[..flags_len], &fields].concat()
     }
@@ -130,6 +134,7 @@ impl Settings {
             swapped_len: has(SWAPPED).then(|| fields.u32()).transpose()?,
             projection: (has(PROJECTION).then(|| fields.array()).transpose()?)
                 .map(Projection::from_bytes),
+            absolute_calls: has(CALLS),
         })
     }
 }

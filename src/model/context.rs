@@ -1,14 +1,14 @@
 //! Contexts: what a lane remembers of its past, and how that picks a bucket.
 
+use super::menu::Step;
+
 /// The odd multiplier of every hash: 2^64 over the golden ratio.
 pub(crate) const HASH_MULTIPLIER: u64 = 0x9E37_79B9_7F4A_7C15;
 /// Added to a key as often as its salt says, so that contexts can share a table.
 pub(crate) const INPUT_SALT: u64 = 0xD1B5_4A32_D192_ED03;
-/// For each high nibble: the bits of the slot and the check that flip to code the low nibble.
-///
-/// The second bucket is thus on the page of the first, and for most letters in its cache line.
-pub(crate) const NIBBLE_FLIPS: [u8; 16] = [5, 8, 3, 4, 6, 7, 1, 2, 9, 10, 11, 12, 13, 14, 15, 16];
-/// A table of buckets has at least this power of two of them, so that those bits exist.
+/// For a low nibble's step after each high nibble, and for the escape: see [`flips`].
+const LATER_FLIPS: [u8; 17] = [5, 8, 3, 4, 6, 7, 1, 2, 9, 10, 11, 12, 13, 14, 15, 16, 17];
+/// A table of buckets has at least this power of two of slots, so that those bits exist.
 pub(crate) const MIN_TABLE_BITS: u32 = 5;
 pub(crate) const CHECK_SHIFT: u32 = 24;
 pub(crate) const WORD_MULTIPLIER: u32 = 0x2F0B_4C47;
@@ -123,7 +123,7 @@ impl History {
         }
     }
 
-    /// The hash that codes the high nibble.
+    /// The hash for a byte's first step.
     #[inline(always)]
     pub fn hash(&self, context: Context, salt: usize, predicted: Option<u8>) -> u64 {
         hash_key(self.key(context, predicted), salt)
@@ -160,10 +160,23 @@ pub(crate) fn hash_key(key: u64, salt: usize) -> u64 {
     key.wrapping_add(INPUT_SALT.wrapping_mul(salt as u64)).wrapping_mul(HASH_MULTIPLIER)
 }
 
-/// The hash that codes the low nibble, in a table of 2^`bits` buckets, from the high nibble's.
+/// The bits that a step flips in the slot and the check of a context.
+///
+/// A byte's later buckets are thus on the page of its first, and for most letters beside it.
 #[inline(always)]
-pub(crate) fn low_nibble_hash(hash: u64, high_nibble: usize, bits: u32) -> u64 {
-    let flips = u64::from(NIBBLE_FLIPS[high_nibble]);
+pub(crate) fn flips(step: Step) -> u8 {
+    static FLIPS: [u8; 512] = {
+        let mut flips = [0; 512];
+        flips.split_at_mut(256).1.split_at_mut(17).0.copy_from_slice(&LATER_FLIPS);
+        flips
+    };
+    FLIPS[usize::from(step.0) % 512]
+}
+
+/// The hash for `step`, in a table of 2^`bits` buckets or pairs, from the first step's.
+#[inline(always)]
+pub(crate) fn step_hash(hash: u64, step: Step, bits: u32) -> u64 {
+    let flips = u64::from(flips(step));
     hash ^ (flips << (64 - bits) | flips << CHECK_SHIFT)
 }
 

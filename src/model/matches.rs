@@ -79,7 +79,7 @@ impl Match {
     #[inline(always)]
     pub fn advance(&mut self, right: bool) {
         self.source.offset += 1;
-        self.len = if right { self.len + 1 } else { 0 };
+        self.len = std::hint::select_unpredictable(right, self.len + 1, 0);
         self.misses = self.misses << 1 | u16::from(!right);
         if self.misses.count_ones() >= MISS_LIMIT {
             *self = Match::default();
@@ -88,10 +88,12 @@ impl Match {
 
     /// Takes a candidate that agrees for `len` bytes, if that is enough and better.
     #[inline(always)]
-    pub fn offer(&mut self, model: &MatchModel, source: Place, len: u32) {
-        if len > model.hashed && len > self.len + LOYALTY * u32::from(self.exists()) {
+    pub fn offer(&mut self, model: &MatchModel, source: Place, len: u32) -> bool {
+        let is_better = len > model.hashed.max(self.len + LOYALTY * u32::from(self.exists()));
+        if is_better {
             *self = Match { source, len, misses: 0 };
         }
+        is_better
     }
 
     /// A class from 1 to 15, rising with the chance that it holds. 0 is kept for no prediction.

@@ -4,6 +4,7 @@
 //! weight of 16384 is one. An input has 512 to a bit of log-odds, and so the mixed sum has 256.
 
 use super::Model;
+use super::menu::Step;
 use super::node::CONFIDENCES;
 
 /// One value for each node of a bucket. The first, in the check's place, is never used.
@@ -22,7 +23,7 @@ pub(crate) const GRADIENT_SHIFT: u32 = 3;
 /// Keeps a shared weight's running sum of squares within 32 bits.
 pub(crate) const GRADIENT_CAP: i32 = 8191;
 
-/// What picks one set of weights out of several. Each also tells the two nibbles apart.
+/// What picks one set of weights out of several. Each also tells a byte's first step from the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Selector {
     /// Each input's own confidence.
@@ -33,16 +34,14 @@ pub(crate) enum Selector {
     Match,
     /// The grades of all the matches.
     Matches,
-    /// The previous byte for a high nibble, and the high nibble for a low one.
+    /// The step, which for a first one is the previous byte.
     PreviousByte,
 }
 
 /// What the selectors look at.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Situation {
-    /// `None` while the high nibble itself is coded.
-    pub high_nibble: Option<usize>,
-    pub previous_byte: u8,
+    pub step: Step,
     pub hits: usize,
     /// From 0 to 3.
     pub match_grade: usize,
@@ -58,21 +57,19 @@ impl Selector {
             Selector::Hits => (model.contexts() + 1) * 4 * 2,
             Selector::Match => 4 * 2,
             Selector::Matches => 2 << (2 * model.matches.len()),
-            Selector::PreviousByte => 256 + 16,
+            Selector::PreviousByte => Step::COUNT - !model.menus as usize,
         }
     }
 
     #[inline(always)]
     pub fn choose(self, now: &Situation, confidence: usize) -> usize {
-        let low = usize::from(now.high_nibble.is_some());
+        let low = usize::from(!now.step.is_first());
         match self {
             Selector::Confidence => confidence * 2 + low,
             Selector::Hits => (now.hits * 4 + now.match_grade) * 2 + low,
             Selector::Match => now.match_grade * 2 + low,
             Selector::Matches => now.match_grades * 2 + low,
-            Selector::PreviousByte => {
-                now.high_nibble.map_or(usize::from(now.previous_byte), |high| 256 + high)
-            }
+            Selector::PreviousByte => usize::from(now.step.0),
         }
     }
 }

@@ -5,6 +5,7 @@
 pub(crate) mod blend;
 pub(crate) mod context;
 pub(crate) mod matches;
+pub(crate) mod menu;
 pub(crate) mod mixer;
 pub(crate) mod node;
 mod plan;

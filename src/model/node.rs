@@ -73,7 +73,8 @@ pub(crate) const fn confidence(bytes_set: u32, strength: u32) -> usize {
 /// The strength of a team's root node.
 #[inline(always)]
 pub(crate) const fn adaptive_strength(root: [u8; 2]) -> u32 {
-    (root[0] | root[1]) as u32 >> 5
+    let both = u16::from_le_bytes(root);
+    (both | both << 8) as u32 >> 13
 }
 
 /// The strength of a learned root node: the bits in its larger count, up to 7.
@@ -95,6 +96,25 @@ impl Bucket {
     #[inline(always)]
     pub fn check(&self) -> u16 {
         u16::from_le_bytes(self.0[0])
+    }
+
+    /// The bucket that a context takes among those of its slot. Of a pair it takes its own, or else
+    /// the one with the weaker root. The first wins a tie.
+    #[inline(always)]
+    pub fn choose(ways: &[Bucket], check: u16) -> &Bucket {
+        use std::hint::select_unpredictable as select;
+        let [first, second] = ways else { return &ways[0] };
+        let strength = |bucket: &Bucket| bucket.0[ROOT][0] | bucket.0[ROOT][1];
+        let weaker = select(strength(second) < strength(first), second, first);
+        select(first.check() == check, first, select(second.check() == check, second, weaker))
+    }
+
+    /// Where in `table` the bucket is that [`Bucket::choose`] gives.
+    #[inline(always)]
+    pub fn place(table: &[Bucket], paired: bool, slot: usize, check: u16) -> usize {
+        let start = slot << u32::from(paired);
+        let ways = &table[start..=start + usize::from(paired)];
+        start + usize::from(!std::ptr::eq(Bucket::choose(ways, check), &ways[0]))
     }
 
     /// How far to trust this bucket, given the strength of its root.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::context::MIN_TABLE_BITS;
 use super::matches::{Home, MatchModel, Place};
+use super::menu::Menus;
 use super::mixer::{TEACHERS, weights_len};
 use super::sure::Gate;
 use super::{MAX_MATCHES, Model, Primer};
@@ -24,6 +25,8 @@ const WIDE_LANE_LEN: usize = 32_000;
 /// The first chunk of a ramp, which grows by an eighth of the bytes done.
 const RAMP_START: usize = 16;
 const ROOMY_LEARNED_BITS: u32 = 20;
+/// Past this many entries, a shared match table has one for every eighth byte.
+const ROOMY_MATCH_LEN: usize = 1 << 20;
 /// 512 MiB, which keeps a full wide block within 1 GB.
 const MAX_LEARNED_BITS: u32 = 24;
 /// The tables of a wide block's lanes have about this power of two of buckets in all, if that
@@ -131,11 +134,11 @@ impl Plan {
         let wide = model.kind == PlanKind::Wide;
         let absorbs = wide && lanes > 1 && !layout.no_absorb;
         let team_bytes = remembered.min(lane_len) * if wide { 1 } else { lanes };
-        // A small block can afford a bucket for every nibble of every context. A large one gets an
-        // eighth of a bucket for each byte of each context, since most contexts recur.
+        // A small block can afford a bucket for every nibble of every context. A large one gets a
+        // sixteenth of a bucket for each byte of each context, since most contexts recur.
         let lookups = bits_for(len) + bits_for(model.learned.len());
         let learned_bits = (lookups + 1)
-            .min(lookups.max(ROOMY_LEARNED_BITS + 3) - 3)
+            .min(lookups.max(ROOMY_LEARNED_BITS + 4) - 4)
             .clamp(MIN_TABLE_BITS, MAX_LEARNED_BITS);
         let lane_bits = bits_for(lanes);
         let share = if wide { ALL_LANES_BITS - lane_bits } else { model.table_bits };
@@ -149,7 +152,7 @@ impl Plan {
             overlap: layout.overlap,
             absorbs,
             table_bits: (bits_for(team_bytes) + bits_for(model.adaptive.len()) + 1)
-                .clamp(MIN_TABLE_BITS, most_table_bits),
+                .clamp(MIN_TABLE_BITS + u32::from(model.paired), most_table_bits),
             learned_bits: if absorbs { learned_bits } else { MIN_TABLE_BITS },
             lane_bits,
         })
@@ -181,6 +184,11 @@ impl Plan {
             (start < end).then_some(Wave { number, start, end })
         };
         std::iter::successors(wave_at(0, 0), move |wave| wave_at(wave.number + 1, wave.end))
+    }
+
+    /// Whether the payload opens with menus. Stages predict nibbles, so they rule menus out.
+    pub fn has_menus(&self, primer: &Primer) -> bool {
+        self.model.menus && primer.stages.is_empty()
     }
 
     /// Whether all lanes wait for the stages after every byte, as a wide block's do if it has any.
@@ -226,17 +234,21 @@ impl Plan {
         self.absorbs && (lane + wave.number).is_multiple_of(self.teacher_stride())
     }
 
-    /// The table that holds a context input has this power of two of buckets.
+    /// The table that holds a context input has this power of two of slots, which are buckets or pairs.
     #[inline(always)]
     pub fn bucket_bits(&self, model: &Model, input: usize) -> u32 {
-        if input < model.first_learned_input() { self.table_bits } else { self.learned_bits }
+        if input < model.first_learned_input() {
+            self.table_bits - u32::from(model.paired)
+        } else {
+            self.learned_bits
+        }
     }
 
     /// A match model's table has this power of two of entries, unless it is a prior's.
     pub fn match_bits(&self, model: &MatchModel) -> u32 {
         let bytes = match model.home {
             Home::Team => self.lane_len * self.team_size(),
-            Home::Block if self.absorbs => self.len,
+            Home::Block if self.absorbs => self.len.min(ROOMY_MATCH_LEN.max(self.len / 8)),
             Home::Block | Home::Prior(_) => 1,
         };
         bits_for(bytes).clamp(1, model.bits)
@@ -264,7 +276,7 @@ impl Plan {
     /// The bytes that a CPU coder allocates for this block, beside its input and output.
     pub fn memory(&self) -> u64 {
         const BUCKET: u64 = 32;
-        const LANE_STATE: u64 = 768;
+        const LANE_STATE: u64 = 1024;
         /// A logged update, in a list that may have grown to twice its need.
         const UPDATE: u64 = 16;
         let model = self.model;
@@ -274,12 +286,14 @@ impl Plan {
         let team = (BUCKET << self.table_bits) + match_tables(Home::Team) + own_weights + gate;
         // Each shared weight has an energy and a gradient of twice its size.
         let shared_weights = weights_len(model, model.shared_sets) as u64 * BUCKET * 5;
-        let updates_per_byte = 4 * model.learned.len() + 2 * model.matches.len();
+        let updates_per_byte =
+            2 * model.most_steps() * model.learned.len() + 2 * model.matches.len();
         let logged = if self.absorbs { self.lanes as u64 * self.longest_chunk() as u64 } else { 0 };
         let shared = (BUCKET << self.learned_bits) + match_tables(Home::Block) + shared_weights;
         self.teams() as u64 * team
             + self.lanes as u64 * LANE_STATE
             + shared
+            + u64::from(model.menus) * size_of::<Menus>() as u64
             + logged * updates_per_byte as u64 * UPDATE
     }
 }

@@ -21,6 +21,8 @@ pub(crate) struct Model {
     pub level: u8,
     /// Whether it starts from a prior.
     pub primed: bool,
+    /// Whether its blocks have menus, unless they have stages. Without them a byte is two nibbles.
+    pub menus: bool,
     /// The default length of a block.
     pub block_len: usize,
     /// Contexts in the team's table, which learns at once.
@@ -36,6 +38,8 @@ pub(crate) struct Model {
     pub shared_sets: &'static [Selector],
     /// The team's table has at most this power of two of buckets.
     pub table_bits: u32,
+    /// Whether a slot of that table is a pair of buckets, so that a new context spares a strong one.
+    pub paired: bool,
     /// Every weight but the bias's starts at this, in the first set.
     pub first_weight: i16,
     /// The own sets' learning rate falls from the first of these towards the second.
@@ -60,6 +64,11 @@ impl Model {
 
     pub const fn inputs(&self) -> usize {
         self.contexts() + self.matches.len() + 1
+    }
+
+    /// The most steps that a byte takes.
+    pub const fn most_steps(&self) -> usize {
+        if self.menus { 3 } else { 2 }
     }
 
     pub const fn traits(&self) -> Traits {

@@ -17,6 +17,11 @@ const QUICK: Rule = Rule {
     rise: [65, 44, 29, 20, 14, 9, 7, 5, 3, 2, 2, 1, 1, 1, 1, 1],
     fall: [1, 1, 3, 6, 9, 14, 20, 27, 35, 45, 55, 66, 79, 92, 107, 123],
 };
+/// As quick, but surer at first: for the one short context of a model that has few.
+const BRISK: Rule = Rule {
+    rise: [104, 73, 52, 36, 26, 18, 13, 9, 6, 4, 3, 2, 2, 1, 1, 1],
+    fall: [1, 1, 2, 5, 9, 15, 23, 33, 45, 59, 75, 94, 114, 137, 162, 190],
+};
 /// Keeps little but the latest run.
 const LATEST: Rule = Rule {
     rise: [43, 29, 20, 13, 9, 6, 4, 3, 2, 1, 1, 1, 1, 1, 0, 0],
@@ -42,24 +47,26 @@ const FASTEST: Model = Model {
     kind: PlanKind::Narrow,
     level: 1,
     primed: false,
+    menus: true,
     block_len: 32 << 20,
-    adaptive: &[(Order(1), QUICK), (Order(3), STEADY)],
+    adaptive: &[(Order(2), BRISK), (Order(4), STEADY)],
     learned: &[],
-    matches: &[own(7, 17)],
+    matches: &[own(6, 16)],
     own_sets: &[Confidence],
     shared_sets: &[],
-    table_bits: 16,
+    table_bits: 15,
+    paired: true,
     first_weight: 9000,
-    rates: (24000, 3000),
+    rates: (32000, 4500),
     skip_share: 62000,
     count_share: 0,
-    sure_share: Some(52000),
+    sure_share: Some(44000),
 };
 
 const FAST: Model = Model {
     id: 2,
     level: 2,
-    adaptive: &[(Order(2), STEADY), (Order(4), STEADY), (Word, STEADY)],
+    adaptive: &[(Order(2), BRISK), (Order(4), STEADY), (Word, STEADY)],
     matches: &[own(8, 20)],
     table_bits: 20,
     sure_share: Some(58000),
@@ -69,18 +76,13 @@ const FAST: Model = Model {
 const DEFAULT: Model = Model {
     id: 3,
     level: 4,
-    adaptive: &[
-        (Order(1), QUICK),
-        (Order(2), QUICK),
-        (Order(4), STEADY),
-        (Word, STEADY),
-        (Field, STEADY),
-    ],
-    matches: &[own(9, 22)],
+    adaptive: &[(Order(2), BRISK), (Order(4), STEADY), (Word, STEADY), (Field, STEADY)],
+    matches: &[own(8, 20)],
     own_sets: &[Confidence, Hits],
-    table_bits: 21,
+    table_bits: 20,
     first_weight: 7000,
-    skip_share: 64000,
+    rates: (32000, 3000),
+    skip_share: 62000,
     sure_share: Some(62000),
     ..FASTEST
 };
@@ -111,6 +113,7 @@ const STRONG: Model = Model {
 const STRONGEST: Model = Model {
     id: 5,
     level: 8,
+    menus: false,
     adaptive: &[
         (Order(0), QUICK),
         (Order(1), QUICK),
@@ -140,27 +143,32 @@ const WIDE_FAST: Model = Model {
     kind: PlanKind::Wide,
     level: 1,
     primed: false,
+    menus: true,
     block_len: 64 << 20,
     adaptive: &[(Order(1), EAGER)],
     learned: &[Predicted(2), Order(4), Word, Field],
-    matches: &[shared(12, 23), own(4, 12)],
+    matches: &[shared(12, 23), own(4, 11)],
     own_sets: &[Match],
     shared_sets: &[Confidence, Hits, PreviousByte],
-    table_bits: 10,
+    table_bits: 9,
+    paired: false,
     first_weight: 7000,
     rates: (2000, 1500),
-    skip_share: 65200,
-    count_share: 64500,
+    skip_share: 64500,
+    count_share: 61500,
     sure_share: None,
 };
 
 const WIDE_STRONG: Model = Model {
     id: 7,
     level: 6,
-    adaptive: &[(Order(0), QUICK), (Order(1), EAGER), (Order(3), EAGER)],
-    learned: &[Predicted(2), Order(2), Order(3), Order(4), Order(6), Word, Field],
+    adaptive: &[(Order(1), EAGER), (Order(3), EAGER)],
+    learned: &[Predicted(2), Order(1), Order(2), Order(3), Order(4), Order(6), Word, Field],
     matches: &[shared(16, 22), shared(6, 23), own(4, 12)],
+    table_bits: 10,
     first_weight: 4000,
+    skip_share: 65200,
+    count_share: 64500,
     ..WIDE_FAST
 };
 
@@ -169,6 +177,7 @@ const PRIMED: Model = Model {
     id: 8,
     level: 1,
     primed: true,
+    menus: false,
     adaptive: &[
         (Order(0), QUICK),
         (Order(2), QUICK),
@@ -179,6 +188,8 @@ const PRIMED: Model = Model {
     learned: &[Shape(3), Order(2), Order(3), Order(4), Word, Field],
     matches: &[own(5, 22), HELD_MATCHES[1]],
     own_sets: &[Confidence, Hits, PreviousByte],
+    table_bits: 21,
+    paired: false,
     first_weight: 3500,
     rates: (5000, 2500),
     skip_share: 65236,
@@ -209,7 +220,9 @@ const PRIMED_STRONG: Model = Model {
 /// Each lane copies the weights, so it does without the previous byte's set, which is the largest.
 const WIDE_PRIMED: Model = Model {
     id: 10,
+    level: 1,
     primed: true,
+    menus: false,
     block_len: 32_000_000,
     adaptive: PRIMED.adaptive,
     learned: &[Order(2), Order(3), Order(4), Order(6), Word, Field],
@@ -219,7 +232,7 @@ const WIDE_PRIMED: Model = Model {
     table_bits: 16,
     first_weight: 3500,
     rates: PRIMED.rates,
-    ..WIDE_FAST
+    ..WIDE_STRONG
 };
 
 pub(crate) const MODELS: [Model; 10] = [

@@ -8,12 +8,15 @@ use super::context::{HASH_MULTIPLIER, History, slot};
 /// The confidence of a match whose flag has just said that it is wrong.
 pub(crate) const REFUTED: usize = 1;
 
+/// The last byte, and the high nibbles of the five before it. Those make all digits alike, so one
+/// record serves a place in a timestamp whatever the time.
+const RECORD_CONTEXT: u64 = 0xF0F0_F0F0_F0FF;
 const RECORD_BITS: u32 = 16;
 const MATCH_CLASSES: usize = 16;
 
 /// A team's knowledge of when its first match holds.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C)]
+#[repr(C, align(64))]
 pub(crate) struct Gate {
     /// For each hashed context, its last outcomes below a leading one. Zero has seen none.
     records: [u8; 1 << RECORD_BITS],
@@ -46,10 +49,21 @@ static STEPS: [u16; 1024] = {
 };
 
 impl Gate {
+    /// The predicted byte changes only a record's place in this one's cache line.
+    #[inline(always)]
+    fn first_record(history: &History) -> usize {
+        slot((history.bytes & RECORD_CONTEXT).wrapping_mul(HASH_MULTIPLIER), RECORD_BITS)
+    }
+
+    /// What the next forecast will read first.
+    #[inline(always)]
+    pub fn records_near(&self, history: &History) -> &u8 {
+        &self.records[Gate::first_record(history)]
+    }
+
     #[inline(always)]
     pub fn forecast(&self, history: &History, confidence: usize, predicted: u8) -> Forecast {
-        let key = (history.bytes & 0xFFFF_FFFF) << 8 | u64::from(predicted);
-        let record = slot(key.wrapping_mul(HASH_MULTIPLIER), RECORD_BITS);
+        let record = Gate::first_record(history) ^ usize::from(predicted % 64);
         let entry = usize::from(self.records[record]) * MATCH_CLASSES + confidence % MATCH_CLASSES;
         let share = ((self.chances[entry] ^ HALF) >> 16).max(1);
         Forecast { record: record as u16, entry: entry as u16, share }

@@ -10,7 +10,8 @@ use super::tree::{Tree, set_bits};
 use crate::Result;
 use crate::device::{Table, prefetch};
 use crate::model::HELD_CONTEXTS;
-use crate::model::context::{Context, MIN_TABLE_BITS, check, hash_key, low_nibble_hash, slot};
+use crate::model::context::{Context, MIN_TABLE_BITS, check, hash_key, slot, step_hash};
+use crate::model::menu::Step;
 use crate::model::node::Bucket;
 
 /// Who has a slot: from the top, its mass, then four bits each for its context and its nodes.
@@ -149,7 +150,7 @@ impl Shard<'_> {
             }
             self.place(all.number, hash, &highs);
             for high in set_bits(highs.nibbles) {
-                self.place(all.number, low_nibble_hash(hash, high, self.bits), &lows[high]);
+                self.place(all.number, step_hash(hash, Step::low(high), self.bits), &lows[high]);
                 lows[high] = Tree::default();
             }
         }
@@ -158,7 +159,7 @@ impl Shard<'_> {
     /// Starts fetching the two slots that a follower counts in.
     #[inline]
     fn fetch(&self, hash: u64, follower: Follower) {
-        let low = low_nibble_hash(hash, usize::from(follower.byte() >> 4), self.bits);
+        let low = step_hash(hash, Step::low(usize::from(follower.byte() >> 4)), self.bits);
         for slot in [hash, low].into_iter().filter_map(|hash| self.slot(hash)) {
             prefetch(&self.claims[slot]);
             prefetch(&self.buckets[slot]);

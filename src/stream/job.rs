@@ -4,13 +4,18 @@ use std::iter::zip;
 
 use super::budget::{copied, filled};
 use super::engine::{Engine, Task};
-use super::method::{Method, Recipe};
+use super::method::{Method, Recipe, layout_from_header};
 use super::noise::is_noise;
 use super::priming::Start;
+use crate::coder::calls::{is_code, make_absolute, make_relative};
 use crate::coder::line_ends::{swap, swapped_len};
+use crate::coder::sample::is_varied;
 use crate::format::{Block, BlockInfo, Checksum, Digest, Settings, UNCODED};
 use crate::model::Plan;
-use crate::{Error, Result};
+use crate::{Error, PlanKind, Result};
+
+/// The tables of a shorter block stay in the cache, so it gains nothing from a second lane.
+const LEAST_SPLIT_LEN: usize = 1 << 20;
 
 /// One block of work.
 pub(super) trait Job: Sized + Send + 'static {
@@ -30,7 +35,7 @@ pub(super) struct EncodeJob {
     plan: Plan,
     start: Start,
     verify: bool,
-    /// The content, or while it is being coded the content with its line ends swapped.
+    /// The content, or while it is being coded what the filters made of it.
     bytes: Vec<u8>,
 }
 
@@ -41,6 +46,17 @@ enum Route {
     Run,
     Stored,
     Coder,
+}
+
+/// The content of a block from the bytes that were coded, unless they cannot have its length.
+fn unfilter(mut coded: Vec<u8>, header: &BlockInfo) -> Result<Option<Vec<u8>>> {
+    if header.settings.absolute_calls {
+        make_relative(&mut coded);
+    }
+    if coded.len() == header.len {
+        return Ok(Some(coded));
+    }
+    (swapped_len(&coded) == header.len).then(|| swap(&coded)).transpose()
 }
 
 impl EncodeJob {
@@ -57,13 +73,35 @@ impl EncodeJob {
         if is_noise(content)? {
             return Ok((Route::Stored, digest));
         }
-        if self.plan.len < content.len() {
+        let is_swapped = self.plan.len < content.len();
+        if is_swapped {
             self.bytes = swap(content)?;
-            if self.verify && Digest::of(&swap(&self.bytes)?) != digest {
+        }
+        self.header.settings.absolute_calls = is_code(&self.bytes);
+        if self.header.settings.absolute_calls {
+            make_absolute(&mut self.bytes);
+        }
+        if self.verify && (is_swapped || self.header.settings.absolute_calls) {
+            let restored = unfilter(copied(&self.bytes)?, &self.header)?;
+            if restored.is_none_or(|content| Digest::of(&content) != digest) {
                 return Err(Error::VerifyFailed);
             }
         }
+        self.choose_lanes()?;
         Ok((Route::Coder, digest))
+    }
+
+    /// A lone lane waits for memory at nearly every new byte, and two hide each other's waits. But
+    /// neither can match what the other has yet to reach, which costs a log far more than prose.
+    fn choose_lanes(&mut self) -> Result<()> {
+        let (model, settings) = (self.plan.model, &mut self.header.settings);
+        let is_free = settings.lanes.is_none() && settings.stages.is_empty();
+        let is_fast = model.kind == PlanKind::Narrow && !model.primed && model.level <= 5;
+        if is_free && is_fast && self.plan.len >= LEAST_SPLIT_LEN && is_varied(&self.bytes)? {
+            settings.lanes = Some(2);
+            self.plan = Plan::new(model, layout_from_header(settings), self.plan.len)?;
+        }
+        Ok(())
     }
 
     fn task(&self) -> Task<'_> {
@@ -82,8 +120,7 @@ impl EncodeJob {
         }
         let payload = match route {
             Route::Run => vec![self.bytes[0]],
-            _ if self.bytes.len() < len => swap(&self.bytes)?,
-            _ => self.bytes,
+            _ => unfilter(self.bytes, &header)?.ok_or(Error::VerifyFailed)?,
         };
         let (settings, payload_len) = (Settings::default(), payload.len());
         Ok(Block {
@@ -125,7 +162,7 @@ impl Job for EncodeJob {
 pub(super) struct DecodeJob {
     pub plan: Option<Plan>,
     pub start: Start,
-    pub len: usize,
+    pub header: BlockInfo,
     pub payload: Vec<u8>,
     pub checksum: Checksum,
 }
@@ -136,19 +173,14 @@ impl DecodeJob {
     }
 
     /// The checked content, from what a coder made of the payload.
-    fn restore(&self, mut decoded: Vec<u8>) -> Result<Vec<u8>> {
-        if decoded.len() < self.len {
-            if swapped_len(&decoded) != self.len {
-                return Err(self.checksum.failure());
-            }
-            decoded = swap(&decoded)?;
-        }
-        self.checksum.verify(&decoded).map(|()| decoded)
+    fn restore(&self, decoded: Vec<u8>) -> Result<Vec<u8>> {
+        let content = unfilter(decoded, &self.header)?.ok_or_else(|| self.checksum.failure())?;
+        self.checksum.verify(&content).map(|()| content)
     }
 
     fn into_uncoded_content(self) -> Result<Vec<u8>> {
-        let is_stored = self.payload.len() == self.len;
-        let content = if is_stored { self.payload } else { filled(self.payload[0], self.len)? };
+        let is_stored = self.payload.len() == self.len();
+        let content = if is_stored { self.payload } else { filled(self.payload[0], self.len())? };
         self.checksum.verify(&content).map(|()| content)
     }
 }
@@ -157,7 +189,7 @@ impl Job for DecodeJob {
     type Output = Vec<u8>;
 
     fn len(&self) -> usize {
-        self.len
+        self.header.len
     }
 
     fn try_clone(&self) -> Result<DecodeJob> {
@@ -165,7 +197,7 @@ impl Job for DecodeJob {
     }
 
     fn run(jobs: Vec<DecodeJob>, engine: &mut Engine) -> Vec<Result<Vec<u8>>> {
-        let len = jobs.iter().map(|job| job.len as u64).sum();
+        let len = jobs.iter().map(|job| job.len() as u64).sum();
         engine.metered(len, 1, |engine, meter| {
             let tasks: Vec<_> = jobs.iter().filter_map(DecodeJob::task).collect();
             let mut answers = engine.decode_on_device(&tasks, meter)?.into_iter();

@@ -1,7 +1,7 @@
 //! The small test that a device passes, once for each model and set of stages, before it is given
 //! a real block.
 
-use super::selftest::sample;
+use super::selftest::{listing, sample};
 use crate::cpu::CpuCoder;
 use crate::gpu::{GpuCoder, LstmKernel, Staging};
 use crate::model::{Layout, Model, Plan, Primer};
@@ -45,7 +45,10 @@ struct Question {
 impl Question {
     fn new(model: &'static Model, primer: &Primer) -> Result<Question> {
         // Several lanes and a repeat, so that the learned table and the matches take part.
-        let content = sample(160).repeat(2);
+        let mut content = sample(160).repeat(2);
+        if model.menus {
+            content.extend(listing(520));
+        }
         let layout = Layout { lanes: Some(3), ..Layout::default() };
         let plan = Plan::new(model, layout, content.len())?;
         let payload = CpuCoder::new(Isa::Scalar)?.encode(&plan, primer, &content, &|_| {})?;
@@ -71,6 +74,11 @@ mod tests {
             let question = Question::new(model, &Primer::NONE).unwrap();
             assert!(question.plan.absorbs);
             let (payload, content) = (question.payload.as_ref().unwrap(), &question.content);
+            let (menus, _) =
+                crate::coder::payload::split(&question.plan, &Primer::NONE, payload).unwrap();
+            let longest =
+                content.windows(2).map(|pair| menus.spell(pair[0], pair[1]).count()).max();
+            assert_eq!(longest, Some(model.most_steps()));
             question.mark(&[Some(payload.clone())], content).unwrap();
             question.mark(&[Some(payload.clone())], &vec![0; content.len()]).unwrap_err();
             question.mark(&[Some(payload[1..].to_vec())], content).unwrap_err();

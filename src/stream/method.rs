@@ -84,15 +84,18 @@ pub(super) fn plan_from_header(info: &BlockInfo) -> Result<Option<Plan>> {
     if !model.primed && (settings.prior.is_some() || settings.projection.is_some()) {
         return Err(Error::Corrupt("a block names a prior that its model cannot use".into()));
     }
-    let layout = Layout {
+    match Plan::new(model, layout_from_header(settings), info.coded_len()) {
+        Ok(plan) => Ok(Some(plan)),
+        Err(why) => Err(Error::Corrupt(format!("a block's plan is invalid: {why}"))),
+    }
+}
+
+pub(super) fn layout_from_header(settings: &Settings) -> Layout {
+    Layout {
         lanes: settings.lanes,
         chunk: settings.chunk,
         overlap: settings.overlap.map_or(Overlap::All, Overlap::Bytes),
         no_absorb: settings.no_absorb,
-    };
-    match Plan::new(model, layout, info.coded_len()) {
-        Ok(plan) => Ok(Some(plan)),
-        Err(why) => Err(Error::Corrupt(format!("a block's plan is invalid: {why}"))),
     }
 }
 

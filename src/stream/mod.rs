@@ -43,6 +43,8 @@ pub use options::{Device, Options, take_device_used};
 pub use priming::PriorId;
 pub use range::decompress_range;
 pub use salvage::{Gap, salvage};
+#[cfg(test)]
+pub(crate) use selftest::listing;
 pub use selftest::{Check, selftest};
 pub use stages::{STAGED_LEVEL, StageId};
 pub use tuner::{Confirmation, SearchSettings, Trial, Tuner};

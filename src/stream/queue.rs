@@ -184,7 +184,7 @@ impl Queue<DecodeJob> {
         let (plan, start) = (method.map(|method| method.plan), self.start(method)?);
         let mut payload = Vec::new();
         reserve(&mut payload, info.payload_len)?;
-        Ok(DecodeJob { plan, start, len: info.len, payload, checksum })
+        Ok(DecodeJob { plan, start, header: *info, payload, checksum })
     }
 }
 

@@ -189,3 +189,13 @@ pub(super) fn sample(len: usize) -> Vec<u8> {
     data.truncate(len);
     data
 }
+
+/// Digits and a few letters between commas: about the shortest kind of text that earns a menu.
+pub(crate) fn listing(len: usize) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(len as u64);
+    let item = |number: usize| match number % 64 {
+        63 => [b',', b'Q'],
+        _ => [b',', b'0' + (random.u32(..) % 10) as u8],
+    };
+    (0..len / 2).flat_map(item).collect()
+}

@@ -5,7 +5,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use super::*;
 use crate::model::HELD_CONTEXTS;
-use crate::model::context::{History, check, low_nibble_hash, slot};
+use crate::model::context::{History, check, slot, step_hash};
+use crate::model::menu::Step;
 use crate::model::node::{Bucket, step};
 use crate::prior::rows::ALL_TRAITS;
 
@@ -58,7 +59,7 @@ fn projecting_an_unpruned_prior_gives_the_counts_of_walking_its_text() {
         let (high, low) = (usize::from(byte >> 4), usize::from(byte & 15));
         for (context, salt) in salts {
             let hash = history.hash(context, salt, None);
-            for (hash, nibble) in [(hash, high), (low_nibble_hash(hash, high, BITS), low)] {
+            for (hash, nibble) in [(hash, high), (step_hash(hash, Step::low(high), BITS), low)] {
                 let nodes = walked.entry(hash).or_insert(Bucket::empty(check(hash)).0);
                 (0..4)
                     .map(|depth| step(nibble, depth))

@@ -96,6 +96,8 @@ shared_structs! {
         /// A [`Span`] for each lane.
         spans: u64,
         lane_states: u64,
+        /// Its `Menus`, if its model has them.
+        menus: u64,
         first_weights: u64,
         held_buckets: u64,
         held_text: u64,
@@ -226,7 +228,8 @@ shared_structs! {
         shapes: u8[256],
         small_letters: u8[256],
         count_logs: u8[256],
-        flips: u8[16],
+        /// By step, from the first that is not a byte's first.
+        flips: u8[32],
         /// By length, and the number of recent misses.
         match_confidences: u8[((LONG_MATCH + 1) * MISS_LIMIT as usize).next_multiple_of(16)],
     }

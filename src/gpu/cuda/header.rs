@@ -36,6 +36,8 @@ fn header() -> String {
     text += &constants!(u32: RATE_DECAY_BITS, SHARED_DAMPING, GRADIENT_SHIFT, WEIGHTS_PER_CHOICE);
     text += &constants!(i32: SHARED_STEP, GRADIENT_CAP);
     text += &constants!(u32: THREADS, RESIDENT_THREAD_BLOCKS, LANE_STATE_BYTES, GATHER_WORDS);
+    const STEP_COUNT: usize = crate::model::menu::Step::COUNT;
+    text += &constants!(u32: STEP_COUNT);
     let grades: usize = (0..16).map(|confidence| grade(confidence) << (2 * confidence)).sum();
     text += "// The grade of each confidence of a match, in two bits.\n";
     text += &format!("constexpr u32 GRADES = {grades:#X};\n");
@@ -98,6 +100,7 @@ fn of_lstm() -> String {
 
 fn row(model: &Model) -> String {
     assert!(model.sure_share.is_none(), "sure bytes would put a warp's lanes out of step");
+    assert!(!model.paired, "a thread reads one bucket for a step");
     let mut text = format!("\nstruct Row{} {{\n", model.id);
     for (name, value) in [
         ("ADAPTIVE", model.adaptive.len()),
@@ -105,6 +108,7 @@ fn row(model: &Model) -> String {
         ("CONTEXTS", model.contexts()),
         ("MATCHES", model.matches.len()),
         ("INPUTS", model.inputs()),
+        ("MOST_STEPS", model.most_steps()),
         ("CREW", crew(model)),
         ("EVIDENCE_TABLES", rules(model).len() + 2),
         ("SHARED_SETS", model.shared_sets.len()),

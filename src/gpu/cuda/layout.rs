@@ -5,6 +5,7 @@ use super::lookups::choices;
 use super::stages::StageLayout;
 use crate::gpu::Staging;
 use crate::model::matches::Home;
+use crate::model::menu::Menus;
 use crate::model::node::Bucket;
 use crate::model::{MAX_INPUTS, Plan};
 
@@ -68,10 +69,11 @@ pub fn padded_lanes(plan: &Plan) -> usize {
     plan.lanes.next_multiple_of(WARP / crew(plan.model))
 }
 
-/// The most words that a lane can write. A nibble costs at most 16 bits, rounding loses less than
+/// The most words that a lane can write. A step costs at most 16 bits, rounding loses less than
 /// 2^-15 more, and the end takes a word.
 pub fn worst_stream_words(plan: &Plan) -> usize {
-    plan.lane_len + (plan.lane_len >> 18) + 2
+    let words = (plan.lane_len * plan.model.most_steps()).div_ceil(2);
+    words + (words >> 18) + 2
 }
 
 impl Layout {
@@ -149,12 +151,13 @@ fn place_block(plan: &Plan, lane_tables: u64, arenas: &mut Arenas) -> Block {
         }
     }
     Block {
+        menus: work.take(usize::from(model.menus), size_of::<Menus>()),
         lane_states: state.take(lanes, LANE_STATE_BYTES),
         own_weights: state.take(plan.lanes, own_weights * size_of::<i16>()),
         shared_weights: state.take(shared_weights, size_of::<i16>()),
         gradients: state.take(taught_weights, size_of::<i32>()),
         energies: state.take(taught_weights, size_of::<u32>()),
-        updates: work.take(logged_bytes, 2 * model.learned.len() * UPDATE_BYTES),
+        updates: work.take(logged_bytes, model.most_steps() * model.learned.len() * UPDATE_BYTES),
         inserts,
         tables,
         table_bits,

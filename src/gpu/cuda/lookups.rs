@@ -5,8 +5,9 @@
 use std::array::from_fn;
 
 use super::abi::{BIAS_BUCKET, LONG_MATCH, Lookups, SILENT_BUCKET, WEIGHTS_PER_CHOICE};
-use crate::model::context::{NIBBLE_FLIPS, SHAPES};
+use crate::model::context::{SHAPES, flips};
 use crate::model::matches::{MATCH_INPUT, MISS_LIMIT, Match};
+use crate::model::menu::Step;
 use crate::model::mixer::{
     BIAS_INPUT, PerNode, Selector, UNLIKELY, seed_own_weights, seed_weights, squash, weights_len,
 };
@@ -67,7 +68,7 @@ fn common() -> Lookups {
         shapes: SHAPES,
         small_letters: from_fn(|byte| (byte as u8).to_ascii_lowercase()),
         count_logs: from_fn(|count| count_log(count as u8)),
-        flips: NIBBLE_FLIPS,
+        flips: from_fn(|high| flips(Step::low(high))),
         match_confidences: from_fn(|index| {
             let (len, misses) = (index / MISS_LIMIT as usize, index % MISS_LIMIT as usize);
             let (len, misses) = (len.min(LONG_MATCH) as u32, (1 << misses) - 1);

@@ -22,6 +22,7 @@ use std::iter::{repeat_n, zip};
 use std::sync::Arc;
 
 use super::{Capacity, LstmKernel, Staging};
+use crate::coder::menus::BlockMenus;
 use crate::coder::phases::Stopwatch;
 use crate::coder::{Progress, payload};
 use crate::device::cuda::{self, Device, Grid, Kernel, Module};
@@ -200,7 +201,10 @@ impl GpuCoder {
             blocks.chunk_by(|one, next| share_a_batch((&one.0, &one.1), (&next.0, &next.1)));
         for batch in groups.flat_map(|group| group.chunks(MAX_BATCH_LEN)) {
             let plans: Vec<_> = batch.iter().map(|(plan, ..)| *plan).collect();
-            let (layout, held) = self.prepare(&plans, &batch[0].1, &worst_streams(&plans))?;
+            let menus =
+                batch.iter().map(|(plan, primer, text)| payload::menus_for(plan, primer, text));
+            let (menus, primer) = (menus.collect::<Result<Vec<_>>>()?, &batch[0].1);
+            let (layout, held) = self.prepare(&plans, primer, &menus, &worst_streams(&plans))?;
             let mut address = layout.blocks[0].text;
             for texts in batch.chunk_by(|one, next| are_small(&one.0, &next.0)) {
                 if let [(.., text)] = texts {
@@ -215,7 +219,7 @@ impl GpuCoder {
             }
             self.watch.lap(|phases| &mut phases.input_upload);
             self.run(&plans, &layout, &held, Direction::Encode, progress)?;
-            payloads.extend(self.collect_payloads(&plans, layout)?);
+            payloads.extend(self.collect_payloads(&plans, primer, &menus, layout)?);
             self.watch.lap(|phases| &mut phases.download);
         }
         Ok(payloads)
@@ -231,13 +235,15 @@ impl GpuCoder {
             blocks.chunk_by_mut(|one, next| share_a_batch((&one.0, &one.1), (&next.0, &next.1)));
         for batch in groups.flat_map(|group| group.chunks_mut(MAX_BATCH_LEN)) {
             let plans: Vec<_> = batch.iter().map(|(plan, ..)| *plan).collect();
-            let mut streams = Vec::new();
-            for (plan, _, payload, _) in &*batch {
-                streams.extend(payload::split(plan, payload)?);
+            let (mut menus, mut streams) = (Vec::new(), Vec::new());
+            for (plan, primer, payload, _) in &*batch {
+                let parts = payload::split(plan, primer, payload)?;
+                menus.push(parts.0);
+                streams.extend(parts.1);
                 streams.extend(repeat_n(&[][..], padded_lanes(plan) - plan.lanes));
             }
             let lens: Vec<_> = streams.iter().map(|stream| stream.len().div_ceil(4)).collect();
-            let (layout, held) = self.prepare(&plans, &batch[0].1, &lens)?;
+            let (layout, held) = self.prepare(&plans, &batch[0].1, &menus, &lens)?;
             let words = to_words(&streams, &lens)?;
             self.watch.lap(|phases| &mut phases.host_preparation);
             self.work.upload(layout.spans[0].address, &words)?;
@@ -266,6 +272,7 @@ impl GpuCoder {
         &mut self,
         plans: &[Plan],
         primer: &Primer,
+        menus: &[BlockMenus],
         stream_words: &[usize],
     ) -> Result<(Layout, Holdings)> {
         let model = plans[0].model;
@@ -287,11 +294,29 @@ impl GpuCoder {
         let mut layout = Layout::new(plans, staging, stream_words, arenas);
         layout.blocks.iter_mut().for_each(|block| held.start.lend(model, primer, block));
         self.watch.lap(|phases| &mut phases.host_preparation);
+        if model.menus {
+            self.upload_menus(&mut layout, menus)?;
+        }
         self.work.upload(layout.blocks_address, &layout.blocks)?;
         self.work.upload(layout.spans_address, &layout.spans)?;
         layout.stages.iter().try_for_each(|stages| stages.upload(&self.work))?;
         self.watch.lap(|phases| &mut phases.input_upload);
         Ok((layout, held))
+    }
+
+    /// Most small blocks have plain menus, and those share one copy.
+    fn upload_menus(&self, layout: &mut Layout, menus: &[BlockMenus]) -> Result<()> {
+        let mut plain = None;
+        for (block, menus) in zip(&mut layout.blocks, menus) {
+            let room = block.menus;
+            if menus.are_plain() {
+                block.menus = *plain.get_or_insert(room);
+            }
+            if block.menus == room {
+                self.work.upload(room, std::slice::from_ref(&**menus))?;
+            }
+        }
+        Ok(())
     }
 
     fn run(
@@ -324,7 +349,13 @@ impl GpuCoder {
     }
 
     /// Packs an encoded batch's streams together on the device, and fetches them.
-    fn collect_payloads(&mut self, plans: &[Plan], layout: Layout) -> Result<Vec<Option<Vec<u8>>>> {
+    fn collect_payloads(
+        &mut self,
+        plans: &[Plan],
+        primer: &Primer,
+        menus: &[BlockMenus],
+        layout: Layout,
+    ) -> Result<Vec<Option<Vec<u8>>>> {
         let mut spans = layout.spans.clone();
         self.work.download(layout.spans_address, &mut spans)?;
         if zip(&spans, &layout.spans).any(|(span, room)| span.len > room.len) {
@@ -353,9 +384,12 @@ impl GpuCoder {
             let stream = bytes.split_off(..4 * span.len as usize).expect("all were fetched");
             &stream[..stream.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
         });
-        let payloads = plans.iter().map(|plan| {
+        let payloads = zip(plans, menus).map(|(plan, menus)| {
             let streams: Vec<_> = streams.by_ref().take(padded_lanes(plan)).collect();
-            payload::join(plan, &streams[..plan.lanes])
+            let (last, others) = streams[..plan.lanes].split_last().expect("there is a lane");
+            let mut owned = zeroed(last.len())?;
+            owned.copy_from_slice(last);
+            payload::join(plan, primer, menus, others, owned)
         });
         payloads.collect()
     }

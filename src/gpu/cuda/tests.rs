@@ -224,7 +224,9 @@ fn one_lane_may_expand_while_its_block_shrinks() {
         let input = [run(400, 0), noise(400, 6), run(400, 255), vec![0; 400]].concat();
         let (plan, input) = case(model, lanes(4), input);
         let payload = reference().encode(&plan, &primer(&plan), &input, &|_| ()).unwrap().unwrap();
-        assert!(crate::coder::payload::split(&plan, &payload).unwrap()[1].len() > 400);
+        assert!(
+            crate::coder::payload::split(&plan, &primer(&plan), &payload).unwrap().1[1].len() > 400
+        );
         assert_eq!(agree(gpu, &[(plan, input), case(model, lanes(4), noise(600, 7))]), 1);
     });
 }

@@ -3,8 +3,9 @@
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::model::MODELS;
-use crate::model::context::{History, MIN_TABLE_BITS, SHAPES, check, low_nibble_hash, slot};
+use crate::model::context::{History, MIN_TABLE_BITS, SHAPES, check, slot, step_hash};
 use crate::model::matches::{self, MISS_LIMIT, Match, Place, grade};
+use crate::model::menu::Step;
 use crate::model::mixer::{
     GRADIENT_CAP, GRADIENT_SHIFT, Rate, SHARED_STEP, Situation, scale, squash, step_shared,
 };
@@ -127,13 +128,15 @@ fn every_selector_uses_all_its_choices_and_no_more() {
         let grades = 1 << (2 * model.matches.len());
         for &selector in model.own_sets.iter().chain(model.shared_sets) {
             let mut is_used = vec![false; selector.choices(model)];
-            for high_nibble in (0..16).map(Some).chain([None]) {
+            for step in (0..Step::COUNT as u16)
+                .map(Step)
+                .filter(|&step| model.menus || step != Step::ESCAPE)
+            {
                 for hits in 0..=model.contexts() {
                     // No selector reads more than one of the things that this number stands for.
                     for number in 0..256 {
                         let now = Situation {
-                            high_nibble,
-                            previous_byte: number as u8,
+                            step,
                             hits,
                             match_grade: number % 4,
                             match_grades: number % grades,
@@ -271,11 +274,11 @@ fn a_forecasts_confidence_rises_with_its_share_through_every_class() {
 }
 
 #[test]
-fn a_contexts_seventeen_buckets_differ_in_slot_and_check_in_the_smallest_table() {
+fn a_contexts_eighteen_buckets_differ_in_slot_and_check_in_the_smallest_table() {
     for first in 0..1 << MIN_TABLE_BITS {
         let hash = first << (64 - MIN_TABLE_BITS);
-        let lows = (0..16).map(|nibble| low_nibble_hash(hash, nibble, MIN_TABLE_BITS));
-        let hashes: Vec<_> = lows.chain([hash]).collect();
+        let steps = (0..16).map(Step::low).chain([Step::ESCAPE, Step::after(0)]);
+        let hashes: Vec<_> = steps.map(|step| step_hash(hash, step, MIN_TABLE_BITS)).collect();
         for (at, &one) in hashes.iter().enumerate() {
             for &other in &hashes[..at] {
                 assert_ne!(slot(one, MIN_TABLE_BITS), slot(other, MIN_TABLE_BITS));

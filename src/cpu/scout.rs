@@ -1,0 +1,98 @@
+//! Fetching what later bytes will need, since a lone lane's turn is shorter than a miss in a large
+//! table. Nothing here changes what is coded.
+
+use super::turn::{Turn, unroll};
+use crate::coder::range::Stream;
+use crate::device::prefetch;
+use crate::model::context::{Context, History, flips, slot};
+use crate::model::matches::Place;
+use crate::model::menu::Step;
+use crate::model::{MAX_MATCHES, PlanKind};
+
+/// How many bytes an encoder's scout runs ahead.
+const LEAD: u32 = 5;
+/// How many bytes ahead it reads a match table, to fetch the text that the entry names.
+const MATCH_LEAD: u32 = 2;
+
+/// An encoder's view of a lane, some bytes on.
+#[derive(Default)]
+pub(super) struct Scout {
+    history: History,
+    offset: u32,
+    /// The slots that the match models will look in, by the low bits of the offset.
+    match_slots: [[u32; 8]; MAX_MATCHES],
+}
+
+impl<S: Stream, const ROW: usize> Turn<'_, '_, S, ROW> {
+    #[inline(always)]
+    pub fn scout(&mut self) {
+        if const { !matches!(Self::MODEL.kind, PlanKind::Narrow) || Self::MODEL.primed } {
+            return;
+        }
+        let first = &self.lane.matchers[0];
+        if !S::DECODES {
+            self.run_ahead();
+        } else if first.confidence != 0 {
+            // A decoder can only take the match's word for the byte.
+            let mut history = self.lane.history;
+            history.push(first.predicted, const { Self::MODEL.traits() });
+            self.fetch_for(&history, 0);
+        }
+    }
+
+    #[inline(always)]
+    fn run_ahead(&mut self) {
+        let (plan, offset) = (&self.block.plan, self.lane.offset);
+        if self.position() + LEAD as usize >= plan.len {
+            return;
+        }
+        if self.lane.scout.offset <= offset {
+            (self.lane.scout.history, self.lane.scout.offset) = (self.lane.history, offset);
+        }
+        // Sure bytes leave it behind. It catches up slowly, since more of them are likely.
+        let goal = (offset + LEAD).min(self.lane.scout.offset + 2);
+        while self.lane.scout.offset < goal {
+            let scout = &mut self.lane.scout;
+            // SAFETY: nothing writes the text while encoding.
+            let [byte, next] =
+                unsafe { self.block.text.read(self.lane.base + scout.offset as usize) };
+            scout.history.push(byte, const { Self::MODEL.traits() });
+            scout.offset += 1;
+            let (history, step) = (scout.history, Step::after(byte));
+            let second = self.menus().next(step, self.menus().symbol(step, next));
+            let slots = self.fetch_for(&history, flips(second));
+            unroll!(index < Self::MODEL.matches.len() => {
+                self.lane.scout.match_slots[index][self.lane.scout.offset as usize % 8] = slots[index];
+            });
+        }
+        unroll!(index < Self::MODEL.matches.len() => {
+            let slot = self.lane.scout.match_slots[index][(offset + MATCH_LEAD) as usize % 8];
+            let candidate: Place = plan.unpack(self.team.match_tables[index][slot as usize]);
+            self.fetch_candidate(index, candidate);
+        });
+    }
+
+    /// Fetches a byte's buckets, for its first step and one with `flips`. Gives its match slots.
+    #[inline(always)]
+    fn fetch_for(&self, history: &History, flips: u8) -> [u32; MAX_MATCHES] {
+        unroll!(input < Self::MODEL.contexts() => {
+            let context = Self::MODEL.context(input);
+            // The shortest contexts stay in the cache.
+            if !matches!(context, Context::Order(0 | 1) | Context::Predicted(_)) {
+                let hash = history.hash(context, Self::SALTS_AND_HELD[input].0, None);
+                let slot = slot(hash, self.block.plan.bucket_bits(Self::MODEL, input));
+                self.fetch(input, slot);
+                if !S::DECODES {
+                    self.fetch(input, slot ^ usize::from(flips));
+                }
+            }
+        });
+        let mut slots = [0; MAX_MATCHES];
+        unroll!(index < Self::MODEL.matches.len() => {
+            let slot = slot(Self::MODEL.matches[index].hash(history), self.block.match_bits[index]);
+            prefetch(self.team.match_tables[index].as_ptr().wrapping_add(slot));
+            slots[index] = slot as u32;
+        });
+        slots
+    }
+}
