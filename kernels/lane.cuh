@@ -285,9 +285,10 @@ public:
         if (candidate.len != 0) prefetch(&sight.byte(candidate.source - 1, sight.is_held));
         if constexpr (HAS_MENUS) {
             // A crew that has its byte goes through the steps of the others, as an idle one does.
-#pragma unroll 1
-            while (__ballot_sync(WHOLE_WARP, is_live && step >= LATER_STEPS) != 0) {
+#pragma unroll
+            for (u32 taken = 1; taken < Row::MOST_STEPS; taken++) {
                 bool goes_on = is_live && step >= LATER_STEPS;
+                if (__ballot_sync(WHOLE_WARP, goes_on) == 0) break;
                 u32 next = take_step<true>(turn, goes_on ? step : LATER_STEPS, known, goes_on, predicts);
                 step = goes_on ? next : step;
             }

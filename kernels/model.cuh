@@ -30,6 +30,7 @@ constexpr u32 THREADS = 0x80;
 constexpr u32 RESIDENT_THREAD_BLOCKS = 0x4;
 constexpr u32 LANE_STATE_BYTES = 0xD0;
 constexpr u32 GATHER_WORDS = 0x8000;
+constexpr u32 STEP_COUNT = 0x111;
 // The grade of each confidence of a match, in two bits.
 constexpr u32 GRADES = 0xFFFA9554;
 
@@ -49,6 +50,7 @@ struct Block {
     u64 text;
     u64 spans;
     u64 lane_states;
+    u64 menus;
     u64 first_weights;
     u64 held_buckets;
     u64 held_text;
@@ -146,7 +148,7 @@ struct Lookups {
     u8 shapes[256];
     u8 small_letters[256];
     u8 count_logs[256];
-    u8 flips[16];
+    u8 flips[32];
     u8 match_confidences[2064];
 };
 
@@ -156,16 +158,17 @@ struct Row6 {
     static constexpr u32 CONTEXTS = 5;
     static constexpr u32 MATCHES = 2;
     static constexpr u32 INPUTS = 8;
+    static constexpr u32 MOST_STEPS = 3;
     static constexpr u32 CREW = 8;
     static constexpr u32 EVIDENCE_TABLES = 3;
     static constexpr u32 SHARED_SETS = 3;
-    static constexpr u32 SHARED_CHOICES = 352;
+    static constexpr u32 SHARED_CHOICES = 353;
     static constexpr u32 OWN_SETS = 1;
     static constexpr u32 OWN_CHOICES = 8;
     static constexpr u32 FIRST_RATE = 2000;
     static constexpr u32 LAST_RATE = 1500;
-    static constexpr u32 SKIP_SHARE = 65200;
-    static constexpr u32 COUNT_SHARE = 64500;
+    static constexpr u32 SKIP_SHARE = 64500;
+    static constexpr u32 COUNT_SHARE = 61500;
 
     static INLINE constexpr Input input(u32 number) {
         if (number == 0) return {Source::Bytes, 0xFF, 0, 0, 0, 0, false, false};
@@ -187,15 +190,16 @@ struct Row6 {
 };
 
 struct Row7 {
-    static constexpr u32 ADAPTIVE = 3;
-    static constexpr u32 LEARNED = 7;
+    static constexpr u32 ADAPTIVE = 2;
+    static constexpr u32 LEARNED = 8;
     static constexpr u32 CONTEXTS = 10;
     static constexpr u32 MATCHES = 3;
     static constexpr u32 INPUTS = 14;
+    static constexpr u32 MOST_STEPS = 3;
     static constexpr u32 CREW = 16;
-    static constexpr u32 EVIDENCE_TABLES = 4;
+    static constexpr u32 EVIDENCE_TABLES = 3;
     static constexpr u32 SHARED_SETS = 3;
-    static constexpr u32 SHARED_CHOICES = 392;
+    static constexpr u32 SHARED_CHOICES = 393;
     static constexpr u32 OWN_SETS = 1;
     static constexpr u32 OWN_CHOICES = 8;
     static constexpr u32 FIRST_RATE = 2000;
@@ -204,20 +208,20 @@ struct Row7 {
     static constexpr u32 COUNT_SHARE = 64500;
 
     static INLINE constexpr Input input(u32 number) {
-        if (number == 0) return {Source::Bytes, 0x0, 0, 0, 0, 0, false, false};
-        if (number == 1) return {Source::Bytes, 0xFF, 0, 1, 0, 1, false, false};
-        if (number == 2) return {Source::Bytes, 0xFFFFFF, 0, 1, 0, 2, false, false};
-        if (number == 3) return {Source::Predicted, 0xFFFF, 0, 2, 0, 3, true, false};
-        if (number == 4) return {Source::Bytes, 0xFFFF, 0, 2, 0, 4, true, false};
-        if (number == 5) return {Source::Bytes, 0xFFFFFF, 0, 2, 0, 5, true, false};
-        if (number == 6) return {Source::Bytes, 0xFFFFFFFF, 0, 2, 0, 6, true, false};
-        if (number == 7) return {Source::Bytes, 0xFFFFFFFFFFFF, 0, 2, 0, 7, true, false};
-        if (number == 8) return {Source::Word, 0x0, 0, 2, 0, 8, true, false};
-        if (number == 9) return {Source::Field, 0x0, 0, 2, 0, 9, true, false};
-        if (number == 10) return {Source::Match, 0xFFFFFFFFFFFFFFFF, 0xFFFFFFFFFFFFFFFF, 3, 16, 0, true, false};
-        if (number == 11) return {Source::Match, 0xFFFFFFFFFFFF, 0x0, 3, 6, 0, true, false};
-        if (number == 12) return {Source::Match, 0xFFFFFFFF, 0x0, 3, 4, 0, false, false};
-        return {Source::Bias, 0, 0, 3, 0, 0, true, false};
+        if (number == 0) return {Source::Bytes, 0xFF, 0, 0, 0, 0, false, false};
+        if (number == 1) return {Source::Bytes, 0xFFFFFF, 0, 0, 0, 1, false, false};
+        if (number == 2) return {Source::Predicted, 0xFFFF, 0, 1, 0, 2, true, false};
+        if (number == 3) return {Source::Bytes, 0xFF, 0, 1, 0, 3, true, false};
+        if (number == 4) return {Source::Bytes, 0xFFFF, 0, 1, 0, 4, true, false};
+        if (number == 5) return {Source::Bytes, 0xFFFFFF, 0, 1, 0, 5, true, false};
+        if (number == 6) return {Source::Bytes, 0xFFFFFFFF, 0, 1, 0, 6, true, false};
+        if (number == 7) return {Source::Bytes, 0xFFFFFFFFFFFF, 0, 1, 0, 7, true, false};
+        if (number == 8) return {Source::Word, 0x0, 0, 1, 0, 8, true, false};
+        if (number == 9) return {Source::Field, 0x0, 0, 1, 0, 9, true, false};
+        if (number == 10) return {Source::Match, 0xFFFFFFFFFFFFFFFF, 0xFFFFFFFFFFFFFFFF, 2, 16, 0, true, false};
+        if (number == 11) return {Source::Match, 0xFFFFFFFFFFFF, 0x0, 2, 6, 0, true, false};
+        if (number == 12) return {Source::Match, 0xFFFFFFFF, 0x0, 2, 4, 0, false, false};
+        return {Source::Bias, 0, 0, 2, 0, 0, true, false};
     }
 
     static INLINE constexpr WeightSet weight_set(u32 number) {
@@ -234,6 +238,7 @@ struct Row10 {
     static constexpr u32 CONTEXTS = 11;
     static constexpr u32 MATCHES = 4;
     static constexpr u32 INPUTS = 16;
+    static constexpr u32 MOST_STEPS = 2;
     static constexpr u32 CREW = 16;
     static constexpr u32 EVIDENCE_TABLES = 4;
     static constexpr u32 SHARED_SETS = 0;

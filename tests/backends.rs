@@ -19,6 +19,7 @@ fn main() {
         lengths_on_every_boundary,
         random_plans_and_inputs,
         any_number_of_threads,
+        menus_in_random_plans,
         stages_in_random_plans,
         counts_that_saturate_in_hundreds_of_lanes,
         matches_that_run_into_other_lanes,
@@ -135,6 +136,24 @@ fn random_plans_and_inputs(isa: Isa) {
     assert!(shrank.count() as u64 > CASES / 2);
 }
 
+fn menus_in_random_plans(isa: Isa) {
+    for seed in 0..32 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut options = Options::new()
+            .level([1, 2, 5, 6][seed as usize / 2 % 4])
+            .plan(PLANS[seed as usize % 2])
+            .lanes(random.u32(1..=8))
+            .chunk(random.u32(20..600));
+        if seed >= 24 {
+            options = options.overlap(Overlap::Bytes(random.u32(..300)));
+        }
+        // The repeat has matches spell their bytes too, and breaks off their sure runs.
+        let mut input = common::varied(random.usize(2_000..4_000), seed).repeat(2);
+        input.iter_mut().step_by(211).for_each(|byte| *byte = random.u8(..));
+        assert!(agree(isa, &input, &options.no_prior()));
+    }
+}
+
 fn stages_in_random_plans(isa: Isa) {
     const CASES: u64 = 24;
     let shrank = (0..CASES).filter(|&seed| {
@@ -198,7 +217,7 @@ fn matches_that_run_into_other_lanes(isa: Isa) {
 
 /// The checksum is of the content, so the coder runs on the damage before it is noticed.
 fn damaged_payloads_are_errors(isa: Isa) {
-    let input = common::text(3_000, 5);
+    let input = [common::text(1_500, 5), common::varied(1_500, 5)].concat();
     let mut random = fastrand::Rng::with_seed(5);
     for plan in PLANS {
         for options in

@@ -133,3 +133,44 @@ fn code_list(stream: &mut impl Stream, known: &[Menu; 256]) -> [Menu; 256] {
         arrange(&items)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn steps(menus: &Menus, previous: u8, byte: u8) -> usize {
+        let (step, symbol) = menus.spell(previous, byte).take(3).last().unwrap();
+        assert_eq!(menus.next(step, symbol), Step::after(byte));
+        menus.spell(previous, byte).count()
+    }
+
+    #[test]
+    fn any_list_spells_every_byte_and_can_be_listed_again() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for len in (0..400).step_by(13) {
+            let list: Vec<u8> = (0..len).map(|_| random.u8(..)).collect();
+            let menus = BlockMenus::from_list(&list).unwrap();
+            for [previous, byte] in (0..=u16::MAX).map(u16::to_le_bytes) {
+                assert!(steps(&menus, previous, byte) <= 3);
+            }
+            assert!(BlockMenus::from_list(&menus.to_list().unwrap()).unwrap().next == menus.next);
+        }
+    }
+
+    #[test]
+    fn common_bytes_take_one_step_and_rare_ones_three() {
+        let menus = BlockMenus::choose(&crate::stream::listing(4_000)).unwrap();
+        assert_eq!([b'7', b'Q', 0xFF].map(|byte| steps(&menus, b',', byte)), [1, 1, 3]);
+        assert_eq!(steps(&menus, 0xFF, b'7'), 2);
+    }
+
+    #[test]
+    fn noise_and_short_texts_keep_plain_menus_which_take_no_room() {
+        let mut noise = vec![0; 300_000];
+        fastrand::Rng::with_seed(2).fill(&mut noise);
+        for text in [&noise[..], b"to and fro", b"a"] {
+            let menus = BlockMenus::choose(text).unwrap();
+            assert!(menus.are_plain() && menus.to_list().unwrap().is_empty());
+        }
+    }
+}

@@ -15,6 +15,28 @@ use crate::model::{MODELS, Overlap, PlanKind};
 /// [`Group::code`], compiled for one model and instruction set.
 pub(super) type HotLoop<S> = fn(Group<S>);
 
+/// A model's own copy of `code`, in which `ROW`, and so its contexts and sets, are constants.
+///
+/// Each row takes up to a minute to compile, so the unit tests' build has only the first. The other
+/// tests have them all.
+macro_rules! loop_of_row {
+    ($model:expr, $ROW:ident => $code:expr) => {{
+        use $crate::model::MODELS;
+        #[cfg(not(test))]
+        let loops: [HotLoop<_>; MODELS.len()] = loop_of_row!(@ $ROW, $code, 0 1 2 3 4 5 6 7 8 9);
+        #[cfg(test)]
+        let loops: [HotLoop<_>; 1] = loop_of_row!(@ $ROW, $code, 0);
+        MODELS.iter().zip(loops).find(|(row, _)| row.id == $model.id).map(|(_, code)| code)
+    }};
+    (@ $ROW:ident, $code:expr, $($row:literal)*) => {
+        [$({
+            const $ROW: usize = $row;
+            $code
+        }),*]
+    };
+}
+pub(super) use loop_of_row;
+
 pub(super) struct Group<'a, 't, 'e, S> {
     pub block: &'a Block<'a>,
     /// One narrow team, or a wide team for each lane.

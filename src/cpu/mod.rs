@@ -1,12 +1,20 @@
 //! Codes blocks on the CPU: with the vector loop where it runs, and else with the reference.
 #![allow(unsafe_code)]
-#![cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+#![cfg_attr(
+    not(any(
+        target_arch = "x86_64",
+        all(target_arch = "aarch64", target_feature = "neon", target_endian = "little")
+    )),
+    allow(unused)
+)]
 
 mod absorb;
 mod blend;
 mod group;
 mod matching;
 mod mix;
+#[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+mod neon;
 mod nibble;
 mod scout;
 mod state;
@@ -100,8 +108,12 @@ impl CpuCoder {
                 _ => Ok(()),
             }
         };
+        let hot_loop = None;
         #[cfg(target_arch = "x86_64")]
-        if let Some(hot_loop) = x86::hot_loop(self.isa, plan.model) {
+        let hot_loop = hot_loop.or(x86::hot_loop(self.isa, plan.model));
+        #[cfg(all(target_arch = "aarch64", target_feature = "neon", target_endian = "little"))]
+        let hot_loop = hot_loop.or(neon::hot_loop(self.isa, plan.model));
+        if let Some(hot_loop) = hot_loop {
             return waves::run(
                 (self.isa, hot_loop),
                 plan,

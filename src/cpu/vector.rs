@@ -28,7 +28,7 @@ pub(super) trait Vector: Copy {
     fn shift_right<const BITS: i32>(self) -> Self;
     /// All ones in each word that is not negative.
     fn not_negative(self) -> Self;
-    /// [`crate::model::mixer::scale`] on each word.
+    /// [`crate::model::mixer::scale`] on each word. One of each pair must be above -32768.
     fn scale(self, other: Self) -> Self;
     /// The high half of each unsigned product.
     fn multiply_high(self, other: Self) -> Self;

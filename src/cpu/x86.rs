@@ -7,39 +7,24 @@ use std::arch::x86_64::*;
 
 use bytemuck::{Pod, must_cast};
 
-use super::group::{Group, HotLoop};
+use super::group::{Group, HotLoop, loop_of_row};
 use super::vector::Vector;
 use crate::Isa;
 use crate::coder::range::Stream;
-use crate::model::{MODELS, Model};
+use crate::model::Model;
 
 /// The loop for a model on `isa`, if that is a vector set that this CPU has.
-///
-/// Each row takes up to a minute to compile, so the unit tests' build has only the first. The other
-/// tests have them all.
 pub(super) fn hot_loop<S: Stream>(isa: Isa, model: &Model) -> Option<HotLoop<S>> {
-    const ROWS: usize = if cfg!(test) { 1 } else { MODELS.len() };
-    macro_rules! rows {
-        ($($row:literal)*) => {{
-            let loops: [HotLoop<S>; ROWS] = match isa {
-                _ if !isa.is_available() => return None,
-                Isa::Scalar => return None,
-                // SAFETY: the first arm has checked that the CPU has the instructions.
-                Isa::Avx2 => [$(|group| unsafe { avx2::<S, $row>(group) }),*],
-                // SAFETY: as above.
-                Isa::Avx512 => [$(|group| unsafe { avx512::<S, $row>(group) }),*],
-            };
-            loops
-        }};
+    match isa {
+        _ if !isa.is_available() => None,
+        // SAFETY: the first arm has checked that the CPU has the instructions.
+        Isa::Avx2 => loop_of_row!(model, ROW => |group| unsafe { avx2::<S, ROW>(group) }),
+        // SAFETY: as above.
+        Isa::Avx512 => loop_of_row!(model, ROW => |group| unsafe { avx512::<S, ROW>(group) }),
+        Isa::Scalar | Isa::Neon => None,
     }
-    #[cfg(not(test))]
-    let loops = rows!(0 1 2 3 4 5 6 7 8 9);
-    #[cfg(test)]
-    let loops = rows!(0);
-    loops.get(MODELS.iter().position(|row| row.id == model.id)?).copied()
 }
 
-// Each row gets its own copy of the loop, in which its contexts and sets are constants.
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
 fn avx2<S: Stream, const ROW: usize>(group: Group<S>) {
     group.code::<Ymm<false>, ROW>();

@@ -8,6 +8,8 @@ use crate::{Error, Result};
 pub enum Isa {
     /// The plain reference coder, which runs anywhere.
     Scalar,
+    /// NEON, which every 64-bit Arm CPU has.
+    Neon,
     /// AVX2 with BMI2.
     Avx2,
     /// AVX-512 F, BW and VL. Neither VBMI nor VNNI is needed.
@@ -16,12 +18,13 @@ pub enum Isa {
 
 impl Isa {
     /// Every back end, slowest first.
-    pub const ALL: &[Isa] = &[Isa::Scalar, Isa::Avx2, Isa::Avx512];
+    pub const ALL: &[Isa] = &[Isa::Scalar, Isa::Neon, Isa::Avx2, Isa::Avx512];
 
     /// The name that `TREX_ISA` takes.
     pub fn name(self) -> &'static str {
         match self {
             Isa::Scalar => "scalar",
+            Isa::Neon => "neon",
             Isa::Avx2 => "avx2",
             Isa::Avx512 => "avx512",
         }
@@ -30,19 +33,24 @@ impl Isa {
     /// Whether this CPU can run the back end.
     pub fn is_available(self) -> bool {
         #[cfg(target_arch = "x86_64")]
-        {
-            use std::arch::is_x86_feature_detected as has;
-            let avx2 =
-                has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt");
-            match self {
-                Isa::Scalar => true,
-                Isa::Avx2 => avx2,
-                Isa::Avx512 => avx2 && has!("avx512f") && has!("avx512bw") && has!("avx512vl"),
+        use std::arch::is_x86_feature_detected as has;
+        match self {
+            Isa::Scalar => true,
+            Isa::Neon => cfg!(all(
+                target_arch = "aarch64",
+                target_feature = "neon",
+                target_endian = "little"
+            )),
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx2 => {
+                has!("avx2") && has!("bmi1") && has!("bmi2") && has!("lzcnt") && has!("popcnt")
             }
-        }
-        #[cfg(not(target_arch = "x86_64"))]
-        {
-            self == Isa::Scalar
+            #[cfg(target_arch = "x86_64")]
+            Isa::Avx512 => {
+                Isa::Avx2.is_available() && has!("avx512f") && has!("avx512bw") && has!("avx512vl")
+            }
+            #[cfg(not(target_arch = "x86_64"))]
+            Isa::Avx2 | Isa::Avx512 => false,
         }
     }
 
@@ -55,7 +63,7 @@ impl Isa {
         let problem = match Isa::ALL.iter().find(|isa| name == isa.name()) {
             Some(isa) if isa.is_available() => return Ok(*isa),
             Some(_) => "this CPU lacks those instructions",
-            None => "use scalar, avx2 or avx512",
+            None => "use scalar, neon, avx2 or avx512",
         };
         Err(Error::InvalidOption(format!("TREX_ISA={name:?}: {problem}")))
     }

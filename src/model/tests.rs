@@ -164,3 +164,17 @@ fn the_largest_gradients_move_a_shared_weight_by_bounded_steps() {
         assert_eq!(weight, end);
     }
 }
+
+#[test]
+fn a_context_takes_its_own_bucket_of_a_pair_or_else_the_weaker() {
+    let bucket = |check: u16, root: [u8; 2]| {
+        let mut bucket = Bucket([[0; 2]; 16]);
+        (bucket.0[0], bucket.0[super::node::ROOT]) = (check.to_le_bytes(), root);
+        bucket
+    };
+    let table = [bucket(1, [90, 0]), bucket(2, [0, 40]), bucket(3, [5, 0]), bucket(4, [0, 5])];
+    let place = |slot, check| Bucket::place(&table, true, slot, check);
+    assert_eq!([place(0, 1), place(0, 2), place(0, 9)], [0, 1, 1]);
+    assert_eq!([place(1, 4), place(1, 9)], [3, 2]);
+    assert_eq!(Bucket::place(&table, false, 1, 1), 1);
+}

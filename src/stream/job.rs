@@ -95,7 +95,7 @@ impl EncodeJob {
     /// neither can match what the other has yet to reach, which costs a log far more than prose.
     fn choose_lanes(&mut self) -> Result<()> {
         let (model, settings) = (self.plan.model, &mut self.header.settings);
-        let is_free = settings.lanes.is_none() && settings.stages.is_empty();
+        let is_free = settings.lanes.is_none() && settings.stages[0].is_none();
         let is_fast = model.kind == PlanKind::Narrow && !model.primed && model.level <= 5;
         if is_free && is_fast && self.plan.len >= LEAST_SPLIT_LEN && is_varied(&self.bytes)? {
             settings.lanes = Some(2);

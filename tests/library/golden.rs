@@ -10,7 +10,7 @@ use trex::{
     Embeddings, Isa, Lstm, Options, Overlap, PlanKind, Prior, PriorUse, project_device_prior,
 };
 
-use crate::common::{mixed, text};
+use crate::common::{machine_code, mixed, text, varied};
 use crate::priors::train;
 use crate::weights::small_floats;
 
@@ -30,6 +30,7 @@ fn cases() -> Vec<(String, Options, usize)> {
     for level in [1, 2, 5, 6, 8] {
         cases.push((format!("narrow-{level}"), plain.clone().level(level), 9_000));
     }
+    cases.push(("narrow-5-calls".into(), plain.clone(), 3_000));
     let lanes = plain.clone().lanes(3).chunk(500).overlap(Overlap::Bytes(200)).block_size(4_000);
     cases.push(("narrow-5-lanes-overlap-blocks".into(), lanes, 6_000));
     cases.push(("narrow-5-crlf".into(), plain, 3_000));
@@ -78,7 +79,12 @@ fn input(name: &str, len: usize) -> Vec<u8> {
     if name.ends_with("crlf") {
         return String::from_utf8(text(len, 1)).unwrap().replace('\n', "\r\n").into();
     }
-    [text(len / 2, 1), PROSE.into(), mixed(len / 4, 200, 2).repeat(2)].concat()
+    if name.ends_with("calls") {
+        return machine_code(len, 20, 1);
+    }
+    // The longer inputs earn menus.
+    let letters = varied(if len >= 6_000 { len / 4 } else { 0 }, 1);
+    [letters, text(len / 2, 1), PROSE.into(), mixed(len / 4, 200, 2).repeat(2)].concat()
 }
 
 fn assert_reproduced(name: &str, golden: &[u8], options: &Options) {

@@ -6,6 +6,7 @@ mod common;
 #[path = "../standin_support/mod.rs"]
 mod standin_support;
 
+mod calls;
 mod damage;
 mod format;
 mod golden;
@@ -19,6 +20,7 @@ mod priors;
 mod round_trip;
 mod salvage;
 mod seeking;
+mod sizes;
 mod stages;
 mod streaming;
 mod weights;

@@ -8,7 +8,7 @@ use std::iter::zip;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use common::{mixed, noise, text};
+use common::{mixed, noise, text, varied};
 
 use super::{Capacity, GpuCoder, Staging};
 use crate::cpu::CpuCoder;
@@ -108,6 +108,20 @@ fn text_has_the_references_bytes_under_several_schedules() {
         for len in 5_000..=5_000 + usize::from(model.primed) {
             assert_eq!(agree(gpu, &[case(model, lanes(11), text(len, 1))]), 1);
         }
+    });
+}
+
+#[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
+fn lanes_of_a_warp_may_take_different_numbers_of_steps() {
+    on([seeded(20)], |gpu, model| {
+        let input = varied(1_500, 1).repeat(2);
+        let menus = crate::coder::menus::BlockMenus::choose(&input).unwrap();
+        let steps = input.windows(2).map(|pair| menus.spell(pair[0], pair[1]).count());
+        assert!((1..=3).all(|count| steps.clone().any(|steps| steps == count)));
+        let replaying = Layout { overlap: Overlap::Bytes(40), ..lanes(7) };
+        let cases = [lanes(9), replaying].map(|layout| case(model, layout, input.clone()));
+        assert!(!model.menus || agree(gpu, &cases) == 2);
     });
 }
 
