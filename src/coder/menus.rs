@@ -30,11 +30,11 @@ impl Deref for BlockMenus {
 }
 
 impl BlockMenus {
-    /// The menus that spell `text` in the fewest steps.
-    pub fn choose(text: &[u8]) -> Result<BlockMenus> {
+    /// The menus that spell `text` in the fewest steps. A model with sure bytes spells few repeats.
+    pub fn choose(text: &[u8], spells_repeats: bool) -> Result<BlockMenus> {
         let mut counts = zeroed::<[u32; 256]>(256)?;
         survey(text, |previous, byte, is_new| {
-            counts[usize::from(previous)][usize::from(byte)] += u32::from(is_new);
+            counts[usize::from(previous)][usize::from(byte)] += u32::from(is_new | spells_repeats);
         })?;
         BlockMenus::of(from_fn(|previous| best_menu(&counts[previous])))
     }
@@ -159,7 +159,7 @@ mod tests {
 
     #[test]
     fn common_bytes_take_one_step_and_rare_ones_three() {
-        let menus = BlockMenus::choose(&crate::stream::listing(4_000)).unwrap();
+        let menus = BlockMenus::choose(&crate::stream::listing(4_000), false).unwrap();
         assert_eq!([b'7', b'Q', 0xFF].map(|byte| steps(&menus, b',', byte)), [1, 1, 3]);
         assert_eq!(steps(&menus, 0xFF, b'7'), 2);
     }
@@ -169,7 +169,7 @@ mod tests {
         let mut noise = vec![0; 300_000];
         fastrand::Rng::with_seed(2).fill(&mut noise);
         for text in [&noise[..], b"to and fro", b"a"] {
-            let menus = BlockMenus::choose(text).unwrap();
+            let menus = BlockMenus::choose(text, true).unwrap();
             assert!(menus.are_plain() && menus.to_list().unwrap().is_empty());
         }
     }

@@ -8,7 +8,10 @@ use crate::{Error, Result};
 
 /// The menus for a block to encode.
 pub(crate) fn menus_for(plan: &Plan, primer: &Primer, text: &[u8]) -> Result<BlockMenus> {
-    if plan.has_menus(primer) { BlockMenus::choose(text) } else { Ok(BlockMenus::default()) }
+    if !plan.has_menus(primer) {
+        return Ok(BlockMenus::default());
+    }
+    BlockMenus::choose(text, plan.model.sure_share.is_none())
 }
 
 /// Joins a block's parts, or gives `None` if that would be no shorter than the block.

@@ -58,7 +58,7 @@ fn plan(lanes: u32, len: usize) -> Plan {
 #[test]
 fn a_payload_splits_into_the_streams_that_were_joined() {
     let streams = [0, 127, 128, 20_000, 3].map(|len| vec![len as u8; len]);
-    let menus = BlockMenus::choose(&crate::stream::listing(2_000)).unwrap();
+    let menus = BlockMenus::choose(&crate::stream::listing(2_000), true).unwrap();
     let join = |len| {
         payload::join(&plan(5, len), &Primer::NONE, &menus, &streams[..4], streams[4].clone())
             .unwrap()

@@ -1,23 +1,61 @@
 //! The match models in the vector loop, and the sure bytes that the first of them names.
 
 use std::hint::select_unpredictable as select;
+use std::mem::replace;
 
-use super::state::{Matcher, NO_SYMBOL};
+use super::state::{Block, Matcher, NO_SYMBOL};
 use super::text::SharedText;
 use super::turn::{Turn, unroll};
 use super::vector::Vector;
 use crate::coder::Text;
 use crate::coder::range::Stream;
 use crate::device::prefetch;
-use crate::model::PlanKind;
-use crate::model::context::slot;
-use crate::model::matches::{Home, Match, Place, VERIFY_LEN};
+use crate::model::context::{History, slot};
+use crate::model::matches::{Home, Match, MatchModel, Place, VERIFY_LEN};
 use crate::model::menu::Step;
 use crate::model::sure::REFUTED;
+use crate::model::{Plan, PlanKind};
 
 /// How many of the latest bytes are compared from the history. A vector load of bytes that a
 /// decoder has only just stored would stall.
 const RECENT: usize = 8;
+
+/// The high half of a match model's hash. Its top bits are the slot.
+///
+/// An entry keeps the lowest ones below its place. A place with other bits would fail its
+/// comparison, so its text need not be fetched. That changes nothing that is coded.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Key(u32);
+
+impl Key {
+    #[inline(always)]
+    pub fn of(model: &MatchModel, history: &History) -> Key {
+        Key((model.hash(history) >> 32) as u32)
+    }
+
+    /// How many bits an entry has to spare.
+    pub fn tag_bits(plan: &Plan) -> u32 {
+        let last = Place { lane: plan.lanes as u32 - 1, offset: plan.lane_len as u32 };
+        plan.pack(last).leading_zeros().min(8)
+    }
+
+    #[inline(always)]
+    pub fn slot(self, block: &Block, index: usize) -> usize {
+        slot(u64::from(self.0) << 32, block.match_bits[index])
+    }
+
+    #[inline(always)]
+    fn entry(self, block: &Block, place: Place) -> u32 {
+        block.plan.pack(place) << block.tag_bits | self.0 & ((1 << block.tag_bits) - 1)
+    }
+
+    /// The place in an entry, or the one that stands for none if it cannot match.
+    #[inline(always)]
+    pub fn candidate(self, block: &Block, entry: u32) -> Place {
+        let may_match = (entry ^ self.0) & ((1 << block.tag_bits) - 1) == 0;
+        block.plan.unpack(select(may_match, entry >> block.tag_bits, 0))
+    }
+}
 
 impl<'a, S: Stream, const ROW: usize> Turn<'a, '_, S, ROW> {
     /// The text that a match model points into.
@@ -48,7 +86,8 @@ impl<'a, S: Stream, const ROW: usize> Turn<'a, '_, S, ROW> {
     pub fn aim_matches(&mut self) {
         unroll!(index < Self::MODEL.matches.len() => {
             let model = &Self::MODEL.matches[index];
-            let slot = slot(model.hash(&self.lane.history), self.block.match_bits[index]);
+            let key = Key::of(model, &self.lane.history);
+            let slot = key.slot(self.block, index);
             let table = match model.home {
                 Home::Team => &*self.team.match_tables[index],
                 Home::Block => self.block.match_tables[index],
@@ -57,31 +96,27 @@ impl<'a, S: Stream, const ROW: usize> Turn<'a, '_, S, ROW> {
             // A long match will not use its table, and a fetch that misses the TLB stalls.
             let wanted = if self.lane.matchers[index].found.is_long() { 0 } else { slot };
             prefetch(table.as_ptr().wrapping_add(wanted));
-            self.lane.matchers[index].slot = slot as u32;
+            self.lane.matchers[index].key = key;
         });
     }
 
     #[inline(always)]
     pub fn look_up_candidates(&mut self) {
-        let plan = &self.block.plan;
-        let here = plan.pack(Place { lane: self.lane.number, offset: self.lane.offset });
+        let (block, here) =
+            (self.block, Place { lane: self.lane.number, offset: self.lane.offset });
         unroll!(index < Self::MODEL.matches.len() => {
-            let Matcher { slot, found, .. } = self.lane.matchers[index];
-            let home = Self::MODEL.matches[index].home;
-            let entry = match home {
-                _ if found.is_long() => 0,
-                Home::Team => std::mem::replace(&mut self.team.match_tables[index][slot as usize], here),
+            let Matcher { key, found, .. } = self.lane.matchers[index];
+            let (slot, entry) = (key.slot(block, index), key.entry(block, here));
+            let candidate = match Self::MODEL.matches[index].home {
+                _ if found.is_long() => Place::default(),
+                Home::Team => key.candidate(block, replace(&mut self.team.match_tables[index][slot], entry)),
                 Home::Block => {
-                    if plan.absorbs {
-                        self.log.insert(index, slot, here);
+                    if block.plan.absorbs {
+                        self.log.insert(index, slot as u32, entry);
                     }
-                    self.block.match_tables[index][slot as usize]
+                    key.candidate(block, block.match_tables[index][slot])
                 }
-                Home::Prior(number) => self.block.primer.places[number][slot as usize],
-            };
-            let candidate = match home {
-                Home::Prior(_) => Place { lane: 0, offset: entry },
-                _ => plan.unpack(entry),
+                Home::Prior(number) => Place { lane: 0, offset: block.primer.places[number][slot] },
             };
             self.fetch_candidate(index, candidate);
             self.lane.matchers[index].candidate = candidate;

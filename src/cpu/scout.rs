@@ -1,11 +1,11 @@
 //! Fetching what later bytes will need, since a lone lane's turn is shorter than a miss in a large
 //! table. Nothing here changes what is coded.
 
+use super::matching::Key;
 use super::turn::{Turn, unroll};
 use crate::coder::range::Stream;
 use crate::device::prefetch;
 use crate::model::context::{Context, History, flips, slot};
-use crate::model::matches::Place;
 use crate::model::menu::Step;
 use crate::model::{MAX_MATCHES, PlanKind};
 
@@ -19,8 +19,8 @@ const MATCH_LEAD: u32 = 2;
 pub(super) struct Scout {
     history: History,
     offset: u32,
-    /// The slots that the match models will look in, by the low bits of the offset.
-    match_slots: [[u32; 8]; MAX_MATCHES],
+    /// What the match models will look up, by the low bits of the offset.
+    keys: [[Key; 8]; MAX_MATCHES],
 }
 
 impl<S: Stream, const ROW: usize> Turn<'_, '_, S, ROW> {
@@ -60,21 +60,21 @@ impl<S: Stream, const ROW: usize> Turn<'_, '_, S, ROW> {
             scout.offset += 1;
             let (history, step) = (scout.history, Step::after(byte));
             let second = self.menus().next(step, self.menus().symbol(step, next));
-            let slots = self.fetch_for(&history, flips(second));
+            let keys = self.fetch_for(&history, flips(second));
             unroll!(index < Self::MODEL.matches.len() => {
-                self.lane.scout.match_slots[index][self.lane.scout.offset as usize % 8] = slots[index];
+                self.lane.scout.keys[index][self.lane.scout.offset as usize % 8] = keys[index];
             });
         }
         unroll!(index < Self::MODEL.matches.len() => {
-            let slot = self.lane.scout.match_slots[index][(offset + MATCH_LEAD) as usize % 8];
-            let candidate: Place = plan.unpack(self.team.match_tables[index][slot as usize]);
-            self.fetch_candidate(index, candidate);
+            let key = self.lane.scout.keys[index][(offset + MATCH_LEAD) as usize % 8];
+            let entry = self.team.match_tables[index][key.slot(self.block, index)];
+            self.fetch_candidate(index, key.candidate(self.block, entry));
         });
     }
 
-    /// Fetches a byte's buckets, for its first step and one with `flips`. Gives its match slots.
+    /// Fetches a byte's buckets, for its first step and one with `flips`. Gives its match keys.
     #[inline(always)]
-    fn fetch_for(&self, history: &History, flips: u8) -> [u32; MAX_MATCHES] {
+    fn fetch_for(&self, history: &History, flips: u8) -> [Key; MAX_MATCHES] {
         unroll!(input < Self::MODEL.contexts() => {
             let context = Self::MODEL.context(input);
             // The shortest contexts stay in the cache.
@@ -87,12 +87,11 @@ impl<S: Stream, const ROW: usize> Turn<'_, '_, S, ROW> {
                 }
             }
         });
-        let mut slots = [0; MAX_MATCHES];
+        let mut keys = [Key::default(); MAX_MATCHES];
         unroll!(index < Self::MODEL.matches.len() => {
-            let slot = slot(Self::MODEL.matches[index].hash(history), self.block.match_bits[index]);
-            prefetch(self.team.match_tables[index].as_ptr().wrapping_add(slot));
-            slots[index] = slot as u32;
+            keys[index] = Key::of(&Self::MODEL.matches[index], history);
+            prefetch(self.team.match_tables[index].as_ptr().wrapping_add(keys[index].slot(self.block, index)));
         });
-        slots
+        keys
     }
 }

@@ -1,6 +1,7 @@
 //! What a block, a team and a lane hold while the vector loop runs.
 
 use super::blend::Staging;
+use super::matching::Key;
 use super::scout::Scout;
 use super::text::SharedText;
 use crate::Result;
@@ -27,6 +28,8 @@ pub(super) struct Block<'a> {
     /// Empty for the models whose tables are not the block's.
     pub match_tables: [&'a [u32]; MAX_MATCHES],
     pub match_bits: [u32; MAX_MATCHES],
+    /// See [`Key`].
+    pub tag_bits: u32,
     pub weights: &'a [PerNode],
 }
 
@@ -107,7 +110,7 @@ pub(super) struct Matcher {
     /// Looked up during this byte, to be verified at its end.
     pub candidate: Place,
     /// Where this byte's lookup goes.
-    pub slot: u32,
+    pub key: Key,
     pub predicted: u8,
     /// The symbol that it predicts for the next step, or [`NO_SYMBOL`].
     pub symbol: u8,

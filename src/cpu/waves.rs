@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::absorb::{Log, Shared};
 use super::blend::{Stages, take_byte};
 use super::group::{Group, HotLoop};
+use super::matching::Key;
 use super::state::{Block, Lane, Team, TeamTables};
 use super::text::SharedText;
 use crate::coder::range::Stream;
@@ -66,6 +67,7 @@ pub(super) fn run<S: Stream>(
                         _ => plan.match_bits(model),
                     })
                 }),
+                tag_bits: Key::tag_bits(plan),
                 weights: &shared.weights,
             };
             if plan.model.kind == PlanKind::Narrow {

@@ -85,7 +85,7 @@ fn what_a_later_version_might_write_asks_for_an_upgrade() {
     let mut archives = vec![vec![0xFA, 0x54, 0xB4, 0, 0], vec![0xFA, 0x54, 0xBF]];
     archives.extend(both_forms(&unknown_model));
     archives.extend(both_forms(&with_settings(b"\x20\x3F")));
-    archives.extend(both_forms(&with_settings(b"\x80\x02more")));
+    archives.extend(both_forms(&with_settings(b"\x80\x04more")));
     for archive in archives {
         let error = decompress(&archive).unwrap_err();
         assert!(matches!(error, Error::Unsupported(_)), "{error}");

@@ -231,6 +231,6 @@ shared_structs! {
         /// By step, from the first that is not a byte's first.
         flips: u8[32],
         /// By length, and the number of recent misses.
-        match_confidences: u8[((LONG_MATCH + 1) * MISS_LIMIT as usize).next_multiple_of(16)],
+        match_confidences: u8[((LONG_MATCH + 1) * MISS_LIMIT as usize).next_multiple_of(32)],
     }
 }

@@ -116,7 +116,7 @@ fn text_has_the_references_bytes_under_several_schedules() {
 fn lanes_of_a_warp_may_take_different_numbers_of_steps() {
     on([seeded(20)], |gpu, model| {
         let input = varied(1_500, 1).repeat(2);
-        let menus = crate::coder::menus::BlockMenus::choose(&input).unwrap();
+        let menus = crate::coder::menus::BlockMenus::choose(&input, true).unwrap();
         let steps = input.windows(2).map(|pair| menus.spell(pair[0], pair[1]).count());
         assert!((1..=3).all(|count| steps.clone().any(|steps| steps == count)));
         let replaying = Layout { overlap: Overlap::Bytes(40), ..lanes(7) };
