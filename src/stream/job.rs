@@ -96,8 +96,10 @@ impl EncodeJob {
     fn choose_lanes(&mut self) -> Result<()> {
         let (model, settings) = (self.plan.model, &mut self.header.settings);
         let is_free = settings.lanes.is_none() && settings.stages[0].is_none();
-        let is_fast = model.kind == PlanKind::Narrow && !model.primed && model.level <= 5;
-        if is_free && is_fast && self.plan.len >= LEAST_SPLIT_LEN && is_varied(&self.bytes)? {
+        // Level 1's tables stay in the cache, and above 5 size matters more.
+        let gains =
+            model.kind == PlanKind::Narrow && !model.primed && (2..=5).contains(&model.level);
+        if is_free && gains && self.plan.len >= LEAST_SPLIT_LEN && is_varied(&self.bytes)? {
             settings.lanes = Some(2);
             self.plan = Plan::new(model, layout_from_header(settings), self.plan.len)?;
         }
