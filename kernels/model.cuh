@@ -149,7 +149,7 @@ struct Lookups {
     u8 small_letters[256];
     u8 count_logs[256];
     u8 flips[32];
-    u8 match_confidences[2064];
+    u8 match_confidences[2080];
 };
 
 struct Row6 {
@@ -191,15 +191,15 @@ struct Row6 {
 
 struct Row7 {
     static constexpr u32 ADAPTIVE = 2;
-    static constexpr u32 LEARNED = 8;
-    static constexpr u32 CONTEXTS = 10;
+    static constexpr u32 LEARNED = 7;
+    static constexpr u32 CONTEXTS = 9;
     static constexpr u32 MATCHES = 3;
-    static constexpr u32 INPUTS = 14;
+    static constexpr u32 INPUTS = 13;
     static constexpr u32 MOST_STEPS = 3;
     static constexpr u32 CREW = 16;
     static constexpr u32 EVIDENCE_TABLES = 3;
     static constexpr u32 SHARED_SETS = 3;
-    static constexpr u32 SHARED_CHOICES = 393;
+    static constexpr u32 SHARED_CHOICES = 385;
     static constexpr u32 OWN_SETS = 1;
     static constexpr u32 OWN_CHOICES = 8;
     static constexpr u32 FIRST_RATE = 2000;
@@ -213,21 +213,20 @@ struct Row7 {
         if (number == 2) return {Source::Predicted, 0xFFFF, 0, 1, 0, 2, true, false};
         if (number == 3) return {Source::Bytes, 0xFF, 0, 1, 0, 3, true, false};
         if (number == 4) return {Source::Bytes, 0xFFFF, 0, 1, 0, 4, true, false};
-        if (number == 5) return {Source::Bytes, 0xFFFFFF, 0, 1, 0, 5, true, false};
-        if (number == 6) return {Source::Bytes, 0xFFFFFFFF, 0, 1, 0, 6, true, false};
-        if (number == 7) return {Source::Bytes, 0xFFFFFFFFFFFF, 0, 1, 0, 7, true, false};
-        if (number == 8) return {Source::Word, 0x0, 0, 1, 0, 8, true, false};
-        if (number == 9) return {Source::Field, 0x0, 0, 1, 0, 9, true, false};
-        if (number == 10) return {Source::Match, 0xFFFFFFFFFFFFFFFF, 0xFFFFFFFFFFFFFFFF, 2, 16, 0, true, false};
-        if (number == 11) return {Source::Match, 0xFFFFFFFFFFFF, 0x0, 2, 6, 0, true, false};
-        if (number == 12) return {Source::Match, 0xFFFFFFFF, 0x0, 2, 4, 0, false, false};
+        if (number == 5) return {Source::Bytes, 0xFFFFFFFF, 0, 1, 0, 5, true, false};
+        if (number == 6) return {Source::Bytes, 0xFFFFFFFFFFFF, 0, 1, 0, 6, true, false};
+        if (number == 7) return {Source::Word, 0x0, 0, 1, 0, 7, true, false};
+        if (number == 8) return {Source::Field, 0x0, 0, 1, 0, 8, true, false};
+        if (number == 9) return {Source::Match, 0xFFFFFFFFFFFFFFFF, 0xFFFFFFFFFFFFFFFF, 2, 16, 0, true, false};
+        if (number == 10) return {Source::Match, 0xFFFFFFFFFFFF, 0x0, 2, 6, 0, true, false};
+        if (number == 11) return {Source::Match, 0xFFFFFFFF, 0x0, 2, 4, 0, false, false};
         return {Source::Bias, 0, 0, 2, 0, 0, true, false};
     }
 
     static INLINE constexpr WeightSet weight_set(u32 number) {
         if (number == 0) return {Selector::Confidence, 0};
         if (number == 1) return {Selector::Hits, 32};
-        if (number == 2) return {Selector::PreviousByte, 120};
+        if (number == 2) return {Selector::PreviousByte, 112};
         return {Selector::Match, 0};
     }
 };
