@@ -5,6 +5,10 @@
 //! Every compressor takes its turn on a file before the next file starts, so a machine that slows
 //! down slows them all. A result counts only after its round trip has been compared.
 
+// Its unit tests run with the command's.
+#[allow(unused_imports)]
+#[path = "../src/bin/trex/bench/plot.rs"]
+mod plot;
 mod support;
 
 use std::fs::{self, File};
@@ -32,6 +36,9 @@ struct Args {
     /// The peers to run, with commas between them; the flag alone runs none
     #[arg(long, value_delimiter = ',', num_args = 0..=1, default_value = "xz,zstd,bzip3,zpaq")]
     peers: Vec<Peer>,
+    /// Draw size against speed in this SVG file. It needs xz among the peers
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
     /// cargo bench passes this
     #[arg(long, hide = true)]
     bench: bool,
@@ -134,6 +141,20 @@ impl Compressor {
         [0, 1].map(|way| self.results.iter().map(|it| it.seconds[way]).sum())
     }
 
+    /// In MB/s, for files of `total` bytes.
+    fn speeds(&self, total: u64) -> [f64; 2] {
+        self.total_seconds().map(|seconds| total as f64 / seconds / 1e6)
+    }
+
+    fn mark(&self, xz: &Compressor, total: u64) -> plot::Mark {
+        plot::Mark {
+            label: self.name.clone(),
+            group: usize::from(self.peer.is_some()),
+            size: 100.0 * self.size_against(xz),
+            speeds: self.speeds(total),
+        }
+    }
+
     /// The geometric mean, over the files, of this size divided by `other`'s.
     fn size_against(&self, other: &Compressor) -> f64 {
         let pairs = std::iter::zip(&self.results, &other.results);
@@ -164,6 +185,9 @@ fn main() -> Result<()> {
         }
     }
 
+    let xz = compressors.iter().position(|it| it.peer == Some(Peer::Xz));
+    ensure!(args.plot.is_none() || xz.is_some(), "the plot's sizes are shares of xz's, so run xz");
+
     let names = compressors.iter().map(|compressor| compressor.name.clone());
     print_headings(["file".into(), "bytes".into()].into_iter().chain(names));
     let mut total = 0;
@@ -183,6 +207,12 @@ fn main() -> Result<()> {
     }
     println!();
     print_summary(&compressors, total);
+    if let (Some(path), Some(xz)) = (&args.plot, xz) {
+        let marks = compressors.iter().map(|it| it.mark(&compressors[xz], total)).collect();
+        let title = format!("{} files, {} bytes, one thread", files.len(), grouped(total));
+        let svg = plot::svg(&title, "xz's", marks)?;
+        fs::write(path, svg).with_context(|| format!("cannot write {path:?}"))?;
+    }
     Ok(())
 }
 
@@ -201,14 +231,13 @@ fn print_summary(compressors: &[Compressor], total: u64) {
     for compressor in compressors {
         let size = compressor.results.iter().map(|result| result.size).sum();
         let against_xz = find(Peer::Xz).map(|xz| format!("{:.3}", compressor.size_against(xz)));
-        let speeds = compressor.total_seconds().map(|it| total as f64 / it / 1e6);
         let ratios = [Peer::Bzip3, Peer::Zpaq].map(|peer| {
             let ratios = find(peer).map(|peer| compressor.speed_against(peer));
             ratios.map_or("-".into(), |[to, from]| format!("{to:.2}× / {from:.2}×"))
         });
         let mut row = vec![compressor.name.clone(), grouped(size)];
         row.push(against_xz.unwrap_or("-".into()));
-        row.extend(speeds.map(|speed| format!("{speed:.2}")));
+        row.extend(compressor.speeds(total).map(|speed| format!("{speed:.2}")));
         row.extend(ratios);
         print_row(&row);
     }

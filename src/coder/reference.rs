@@ -1,6 +1,6 @@
 //! The scalar reference coder. It is the specification: every other back end must give its bytes.
 //!
-//! It reads from top to bottom: a block's waves, a team's turns, a byte, a nibble, and absorbing.
+//! It reads from top to bottom: a block's waves, a team's turns, a byte, a step, and absorbing.
 
 use super::range::{Stream, TOTAL};
 use super::{AfterWave, Outcome, Text};
@@ -69,6 +69,16 @@ struct Matcher {
     candidate: Place,
     /// The byte that it predicts, and its confidence.
     prediction: Option<(u8, usize)>,
+    /// Whether a step of this byte has coded another symbol than it expected.
+    is_ruled_out: bool,
+}
+
+impl Matcher {
+    /// The symbol that it predicts for `step`, and its confidence.
+    fn expected(&self, menus: &Menus, step: Step) -> Option<(usize, usize)> {
+        let (byte, confidence) = self.prediction.filter(|_| !self.is_ruled_out)?;
+        Some((menus.symbol(step, byte), confidence))
+    }
 }
 
 /// A table for each match model, which is empty unless the model has this home.
@@ -201,6 +211,10 @@ impl<S: Stream> Lane<S> {
         }
         let known = block.byte(self.number, block.done[self.number]);
         let symbol = self.code_nibble(block, team, block.menus.symbol(self.step, known));
+        for matcher in &mut self.matchers {
+            let expected = matcher.expected(block.menus, self.step);
+            matcher.is_ruled_out = expected.is_none_or(|(expected, _)| expected != symbol);
+        }
         self.step = block.menus.next(self.step, symbol);
         let Some(byte) = self.step.byte() else { return };
         if let (Some(forecast), Some((predicted, _))) =
@@ -262,6 +276,7 @@ impl<S: Stream> Lane<S> {
         self.step = Step::after(byte);
         self.history.push(byte, block.plan.model.traits());
         for matcher in &mut self.matchers {
+            matcher.is_ruled_out = false;
             if let Some((predicted, _)) = matcher.prediction {
                 matcher.found.advance(byte == predicted);
             }
@@ -334,13 +349,6 @@ impl<S: Stream> Lane<S> {
         Reading { hash, place, bucket, is_own: own.is_some() }
     }
 
-    /// The symbol that a match predicts, and its confidence, unless a step has ruled its byte out.
-    fn expected(&self, block: &Block, matcher: &Matcher) -> Option<(usize, usize)> {
-        let (byte, confidence) = matcher.prediction?;
-        let mut steps = block.menus.spell(self.history.bytes as u8, byte);
-        steps.find(|(step, _)| *step == self.step).map(|(_, symbol)| (symbol, confidence))
-    }
-
     /// Predicts the nibble, codes it and learns from it. A decoder ignores `known`.
     fn code_nibble(&mut self, block: &mut Block, team: &mut Team, known: usize) -> usize {
         let (plan, model) = (block.plan, block.plan.model);
@@ -351,7 +359,8 @@ impl<S: Stream> Lane<S> {
         let mut inputs: Vec<Input> = Vec::with_capacity(model.inputs());
         inputs.extend(adaptive.iter().map(|read| Input::adaptive(read.bucket.unwrap_or_default())));
         inputs.extend(learned.iter().map(|read| Input::learned(read.bucket.unwrap_or_default())));
-        inputs.extend(self.matchers.iter().map(|it| Input::matched(self.expected(block, it))));
+        let expected = self.matchers.iter().map(|it| it.expected(block.menus, self.step));
+        inputs.extend(expected.map(Input::matched));
         inputs.push(Input { values: [BIAS_INPUT; 16], confidence: 0 });
         let matches = &inputs[model.contexts()..][..model.matches.len()];
         let now = Situation {

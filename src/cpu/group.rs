@@ -1,6 +1,6 @@
 //! A thread's unit of work: one chunk of a few lanes, which take turns.
 //!
-//! A turn codes a nibble and prefetches for the lane's next, so that the other lanes' turns hide
+//! A turn codes a step and prefetches for the lane's next, so that the other lanes' turns hide
 //! the cache misses. A narrow team's turns are part of the format. Wide lanes cannot see each other
 //! within a wave, so they are grouped for speed alone.
 

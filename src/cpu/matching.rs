@@ -150,8 +150,7 @@ impl<'a, S: Stream, const ROW: usize> Turn<'a, '_, S, ROW> {
         });
     }
 
-    /// How many bytes before `source`, which can be seen, equal the lane's latest. It may give
-    /// fewer where that is too few for a match.
+    /// How many bytes before `source`, which can be seen, equal the lane's latest.
     #[inline(always)]
     fn agreement<V: Vector>(&self, index: usize, source: Place) -> u32 {
         let (text, theirs) = (self.block.text, self.text_of(index));

@@ -1,6 +1,6 @@
 //! Match models: predicting that the next byte repeats the one after an earlier, equal stretch.
 //!
-//! A candidate is looked up in the middle of one byte and verified at its end. That costs a byte of
+//! A candidate is looked up as a byte begins and verified at its end. That costs a byte of
 //! delay and hides both cache misses, the table's and the text's.
 
 use super::context::{HASH_MULTIPLIER, History, INPUT_SALT, low_bytes};

@@ -1,8 +1,10 @@
 //! Buckets, and the counters in them.
 //!
-//! A bucket serves one context and nibble. It is sixteen byte pairs: a check, then nodes 1 to 15
-//! of a search tree, in which node `n` tells nibbles below `n` (a zero) from the rest (a one). A
-//! node's two bytes are its evidence for each. In a team's table they are logarithms of counts, so
+//! A bucket serves one context and step, whose symbol is a nibble. It is sixteen byte pairs: a
+//! check, then nodes 1 to 15 of a search tree, in which node `n` tells nibbles below `n` (a zero)
+//! from the rest (a one).
+//!
+//! A node's two bytes are its evidence for each. In a team's table they are logarithms of counts, so
 //! that predicting is one subtraction. In the learned table they are plain counts, so that a wave
 //! can add to them in any order.
 

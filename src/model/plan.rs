@@ -290,8 +290,9 @@ impl Plan {
             2 * model.most_steps() * model.learned.len() + 2 * model.matches.len();
         let logged = if self.absorbs { self.lanes as u64 * self.longest_chunk() as u64 } else { 0 };
         let shared = (BUCKET << self.learned_bits) + match_tables(Home::Block) + shared_weights;
+        // A block that an encoder splits in two must fit where a whole one did.
         self.teams() as u64 * team
-            + self.lanes as u64 * LANE_STATE
+            + self.lanes.max(2) as u64 * LANE_STATE
             + shared
             + u64::from(model.menus) * size_of::<Menus>() as u64
             + logged * updates_per_byte as u64 * UPDATE

@@ -60,7 +60,7 @@ pub trait Predictor: Send + Sync {
     ///
     /// The wide plan gives all the lanes that had a byte left, and the narrow plan one. Of a run
     /// of bytes that a narrow model's match foretold, it gives only the last 32. A lane's last
-    /// bytes may never be given, and CRLF line ends may have been made LF.
+    /// bytes may never be given. CRLF line ends may have been made LF, and x86 addresses absolute.
     fn advance(&mut self, first_lane: usize, bytes: &[CodedByte]);
 }
 

@@ -4,6 +4,7 @@ use super::method::Method;
 use super::priming::TableKey;
 use crate::gpu::{Capacity, Staging};
 use crate::model::Plan;
+use crate::model::menu::Menus;
 use crate::{Error, PlanKind, Result};
 
 /// What coding a block costs in memory.
@@ -123,7 +124,11 @@ impl Budget {
     pub fn memory(&self, load: &Load) -> u64 {
         // A block in the window is its content and a payload that is no longer. The helper has a copy.
         let (helper, table) = (u64::from(self.helper), load.table.map_or(0, |(_, bytes)| bytes));
+        // A coder's memory covers one block's menus, and a batch holds those of all its blocks.
+        let has_menus = load.plan.is_some_and(|plan| plan.model.menus);
+        let menus = usize::from(has_menus) * self.workers * (self.batch - 1) * size_of::<Menus>();
         (self.workers.max(1) as u64 + helper) * load.per_coder
+            + menus as u64
             + (self.window as u64 * 2 + helper) * load.len as u64
             + table
     }
@@ -183,6 +188,19 @@ mod tests {
         for threads in 1..=64 {
             let budget = Budget::fit(&load, threads, None, false, u64::MAX).unwrap();
             assert!(budget.memory(&load) <= threads as u64 * 200_000_000);
+        }
+    }
+
+    #[test]
+    fn a_block_in_two_lanes_fits_where_one_was_planned() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let prose: Vec<u8> = (0..(1 << 20) + 1).map(|_| random.lowercase() as u8).collect();
+        for (overlap, lanes) in [(crate::Overlap::All, 2), (crate::Overlap::Bytes(0), 1)] {
+            let recipe = Options::new().overlap(overlap).recipe().unwrap();
+            let method = recipe.method_for(&prose).unwrap();
+            assert_eq!(method.plan.lanes, lanes);
+            let planned = recipe.growing_load(prose.len()).unwrap();
+            assert!(planned.covers(&recipe.load(&method, prose.len())));
         }
     }
 

@@ -4,18 +4,14 @@ use std::iter::zip;
 
 use super::budget::{copied, filled};
 use super::engine::{Engine, Task};
-use super::method::{Method, Recipe, layout_from_header};
+use super::method::{Method, Recipe};
 use super::noise::is_noise;
 use super::priming::Start;
 use crate::coder::calls::{is_code, make_absolute, make_relative};
 use crate::coder::line_ends::{swap, swapped_len};
-use crate::coder::sample::is_varied;
 use crate::format::{Block, BlockInfo, Checksum, Digest, Settings, UNCODED};
 use crate::model::Plan;
-use crate::{Error, PlanKind, Result};
-
-/// The tables of a shorter block stay in the cache, so it gains nothing from a second lane.
-const LEAST_SPLIT_LEN: usize = 1 << 20;
+use crate::{Error, Result};
 
 /// One block of work.
 pub(super) trait Job: Sized + Send + 'static {
@@ -87,23 +83,7 @@ impl EncodeJob {
                 return Err(Error::VerifyFailed);
             }
         }
-        self.choose_lanes()?;
         Ok((Route::Coder, digest))
-    }
-
-    /// A lone lane waits for memory at nearly every new byte, and two hide each other's waits. But
-    /// neither can match what the other has yet to reach, which costs a log far more than prose.
-    fn choose_lanes(&mut self) -> Result<()> {
-        let (model, settings) = (self.plan.model, &mut self.header.settings);
-        let is_free = settings.lanes.is_none() && settings.stages[0].is_none();
-        // Level 1's tables stay in the cache, and above 5 size matters more.
-        let gains =
-            model.kind == PlanKind::Narrow && !model.primed && (2..=5).contains(&model.level);
-        if is_free && gains && self.plan.len >= LEAST_SPLIT_LEN && is_varied(&self.bytes)? {
-            settings.lanes = Some(2);
-            self.plan = Plan::new(model, layout_from_header(settings), self.plan.len)?;
-        }
-        Ok(())
     }
 
     fn task(&self) -> Task<'_> {

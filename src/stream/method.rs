@@ -5,9 +5,13 @@ use super::priming::{Priming, PriorId};
 use super::priors::Priors;
 use super::stages::Stages;
 use crate::coder::line_ends::swapped_len;
+use crate::coder::sample::is_varied;
 use crate::format::{BlockInfo, Settings, StageNames, UNCODED};
 use crate::model::{Layout, Model, Plan};
 use crate::{Error, Overlap, PlanKind, Prior, Result};
+
+/// The tables of a shorter block stay in the cache, so it gains nothing from a second lane.
+const LEAST_SPLIT_LEN: usize = 1 << 20;
 
 /// The longest block for which the baked prior is worth its slower model.
 fn baked_limit(level: u8, kind: PlanKind) -> usize {
@@ -90,7 +94,7 @@ pub(super) fn plan_from_header(info: &BlockInfo) -> Result<Option<Plan>> {
     }
 }
 
-pub(super) fn layout_from_header(settings: &Settings) -> Layout {
+fn layout_from_header(settings: &Settings) -> Layout {
     Layout {
         lanes: settings.lanes,
         chunk: settings.chunk,
@@ -135,14 +139,31 @@ impl Recipe {
         self.method_like(len, len)
     }
 
-    /// As [`method`](Recipe::method), with line ends swapped if most are CRLF.
+    /// As [`method`](Recipe::method), with line ends swapped if most are CRLF, and lanes to suit.
     pub fn method_for(&self, content: &[u8]) -> Result<Method> {
-        self.method(coded_len(content))
+        self.split(self.method(coded_len(content))?, content)
     }
 
     /// For what follows a full block: coded alike, it cannot need more memory than that one did.
     pub fn method_for_sequel(&self, content: &[u8]) -> Result<Method> {
-        self.method_like(self.block_len, coded_len(content))
+        self.split(self.method_like(self.block_len, coded_len(content))?, content)
+    }
+
+    /// A lone lane waits for memory at nearly every new byte, and two hide each other's waits. But
+    /// neither can match what the other has yet to reach, which costs a log far more than prose.
+    fn split(&self, mut method: Method, content: &[u8]) -> Result<Method> {
+        let Plan { model, len, .. } = method.plan;
+        // With an overlap or stages, a second lane would take more memory than was planned.
+        let is_free = self.layout.lanes.is_none()
+            && self.layout.overlap == Overlap::All
+            && self.stage_names[0].is_none();
+        // Level 1's tables stay in the cache, and above 5 size matters more.
+        let gains =
+            model.kind == PlanKind::Narrow && !model.primed && (2..=5).contains(&model.level);
+        if is_free && gains && len >= LEAST_SPLIT_LEN && is_varied(content)? {
+            method.plan = Plan::new(model, Layout { lanes: Some(2), ..self.layout }, len)?;
+        }
+        Ok(method)
     }
 
     /// For `len` bytes, with the model and prior of a block of `other_len`.
@@ -170,8 +191,9 @@ impl Recipe {
 
     /// The header of a coded block, but for the length of its payload.
     pub fn header(&self, method: &Method, len: usize) -> BlockInfo {
+        let is_split = self.kind == PlanKind::Narrow && method.plan.lanes > 1;
         let mut settings = Settings {
-            lanes: self.layout.lanes,
+            lanes: self.layout.lanes.or(is_split.then_some(method.plan.lanes as u32)),
             chunk: self.layout.chunk,
             overlap: match self.layout.overlap {
                 Overlap::All => None,

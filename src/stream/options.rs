@@ -271,10 +271,14 @@ impl Options {
         self
     }
 
-    /// How the first block of an input of `len` bytes would be coded, if its lines end in LF.
-    pub fn shape(&self, len: usize) -> Result<Shape> {
+    /// How the first block of `input` would be coded, if a coder is worth running on it.
+    pub fn shape(&self, input: &[u8]) -> Result<Shape> {
         let recipe = self.recipe()?;
-        Ok(recipe.method(len.clamp(1, recipe.block_len))?.shape())
+        let method = match &input[..input.len().min(recipe.block_len)] {
+            [] => recipe.method(1),
+            block => recipe.method_for(block),
+        };
+        Ok(method?.shape())
     }
 
     /// Checks the choices that compressing would check, and opens the device.

@@ -31,8 +31,9 @@ fn code_comes_back_wherever_blocks_cut_it_and_with_line_ends_swapped() {
 
 #[test]
 fn code_that_does_not_shrink_is_stored_as_it_came() {
-    let mut input = noise(3_000, 3);
-    for at in (0..2_900).step_by(120) {
+    // Twenty calls are enough for the filter, and save less than coding the rest would cost.
+    let mut input = noise(16_000, 3);
+    for at in (0..15_900).step_by(800) {
         input[at] = 0xE8;
         input[at + 1..at + 5].copy_from_slice(&(70_000 - at as u32).to_le_bytes());
     }

@@ -34,7 +34,11 @@ fn the_baked_prior_starts_small_blocks_and_lanes_that_are_alone() {
         (wide.clone(), 8 << 20, PriorId::None),
         (wide.absorb(false), 8 << 20, PriorId::Baked),
     ] {
-        assert_eq!(options.shape(len).unwrap().prior, expected, "{len} bytes with {options:?}");
+        assert_eq!(
+            options.shape(&vec![b'a'; len]).unwrap().prior,
+            expected,
+            "{len} bytes with {options:?}"
+        );
     }
 }
 

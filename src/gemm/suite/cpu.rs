@@ -14,6 +14,8 @@ const THREADS: usize = 3;
 /// Runs the suite on each set of kernels that belongs to `isa` and that this CPU has.
 pub(crate) fn check_cpu(isa: Isa, settings: Settings) -> Result<Report> {
     let mut total = Report::default();
+    // NEON has no kernels of its own, and runs the portable ones.
+    let isa = if isa == Isa::Neon { Isa::Scalar } else { isa };
     for set in Instructions::ALL.into_iter().filter(|set| set.isa() == isa) {
         let Some(cpu) = Cpu::with_instructions(set) else { continue };
         let report = run(&CpuUnderTest::new(cpu)?, settings);

@@ -312,7 +312,7 @@ fn no_entry_of_any_table_ever_changes() {
     let digests = [
         (
             "rules",
-            0xAAAC_3B0E,
+            0x0267_CF10,
             digest(rules.flat_map(|it| (0..=255).flat_map(|at| adapted([at; 2], &it.1)))),
         ),
         ("logarithms", 0x55FB_E76A, digest((0..=255).map(count_log))),
@@ -321,7 +321,7 @@ fn no_entry_of_any_table_ever_changes() {
         ("sure classes", 0xECF4_1364, digest(sure_confidences().map(|class| class as u8))),
         ("gate", 0x0488_13B4, digest(chances)),
         ("squash", 0x5EF6_AEF4, digest((i16::MIN..=i16::MAX).map(squash))),
-        ("rates", 0xADC2_7239, digest(rates)),
+        ("rates", 0x5D91_EA93, digest(rates)),
         ("shared steps", 0x318B_EFF6, digest(weights)),
         ("shapes", 0x04B6_B568, digest(SHAPES)),
     ];

@@ -10,12 +10,14 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use indicatif::HumanCount;
 
 use crate::input::{self, Input};
 use crate::output::Output;
 use crate::report;
 use crate::walk::{self, Wanted};
 pub use args::Args;
+use plot::Mark;
 use points::Point;
 use rig::{Cost, Rig};
 
@@ -44,8 +46,8 @@ pub fn run(args: &Args) -> Result<()> {
         writeln!(io::stdout(), "\n{}", rows::totals(&bench.totals, bench.names.len()))?;
     }
     if let Some(mut output) = plot {
-        let title = format!("{subject}, {} bytes", indicatif::HumanCount(bench.totals[0].1.bytes));
-        output.write_all(plot::svg(&title, &bench.totals)?.as_bytes())?;
+        let title = format!("{subject}, {} bytes", HumanCount(bench.totals[0].1.bytes));
+        output.write_all(plot::svg(&title, "the input", marks(&bench.totals))?.as_bytes())?;
         output.commit(None, false)?;
     }
     Ok(())
@@ -54,6 +56,20 @@ pub fn run(args: &Args) -> Result<()> {
 fn open_plot(path: &Path, sources: &Vec<PathBuf>, force: bool) -> Result<Output> {
     ensure!(!input::is_standard(path), "the results take standard output; give --plot a file");
     Output::named(path, sources, force)
+}
+
+/// Points that agree on the first list that varies are a group.
+fn marks(totals: &[(&Point, Cost)]) -> Vec<Mark> {
+    let groups = totals.chunk_by(|(a, _), (b, _)| a.traits.first() == b.traits.first());
+    let marks = groups.enumerate().flat_map(|(group, totals)| {
+        totals.iter().map(move |(point, cost)| Mark {
+            label: format!("{}: {} bytes", point.label(), HumanCount(cost.compressed)),
+            group,
+            size: 100.0 / cost.ratio(),
+            speeds: cost.speeds(),
+        })
+    });
+    marks.collect()
 }
 
 /// Makes an error say which of several points it is about.

@@ -5,13 +5,9 @@
 use std::ops::Range;
 
 use anyhow::Result;
-use indicatif::HumanCount;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
-
-use super::points::Point;
-use super::rig::Cost;
 
 const CHART_WIDTH: u32 = 700;
 const LEAST_CHART_HEIGHT: u32 = 400;
@@ -36,47 +32,34 @@ const COLOURS: [RGBColor; 6] = [
 
 type Canvas<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 
-struct Mark {
-    label: String,
-    colour: RGBColor,
-    /// In percent of the input.
-    size: f64,
-    /// As powers of ten.
-    speeds: [f64; 2],
+pub struct Mark {
+    pub label: String,
+    /// Marks of one group share a colour.
+    pub group: usize,
+    /// In percent.
+    pub size: f64,
+    /// In MB/s: compressing, then decompressing.
+    pub speeds: [f64; 2],
 }
 
-pub fn svg(title: &str, totals: &[(&Point, Cost)]) -> Result<String> {
-    let marks = marks(totals);
+/// `whole` names what the sizes are a share of.
+pub fn svg(title: &str, whole: &str, mut marks: Vec<Mark>) -> Result<String> {
+    marks.sort_by(|a, b| b.size.total_cmp(&a.size));
     let longest = marks.iter().map(|mark| mark.label.chars().count()).max().unwrap_or(0);
     let width = CHART_WIDTH + GAP_WIDTH as u32 + (longest as u32 + 2) * LETTER_WIDTH;
     let chart_height = LEAST_CHART_HEIGHT.max((marks.len() as u32 + 1) * LINE_HEIGHT as u32);
     let mut svg = String::new();
     let backend =
         SVGBackend::with_string(&mut svg, (width, TITLE_HEIGHT + chart_height + AXIS_HEIGHT));
-    draw(backend.into_drawing_area(), title, &marks)?;
+    draw(backend.into_drawing_area(), title, whole, &marks)?;
     Ok(svg)
 }
 
-/// The largest comes first. Points that agree on the first list that varies share a colour.
-fn marks(totals: &[(&Point, Cost)]) -> Vec<Mark> {
-    let groups = totals.chunk_by(|(a, _), (b, _)| a.traits.first() == b.traits.first());
-    let coloured = groups.zip(COLOURS.iter().cycle()).flat_map(|(group, &colour)| {
-        group.iter().map(move |(point, cost)| Mark {
-            label: format!("{}: {} bytes", point.label(), HumanCount(cost.compressed)),
-            colour,
-            size: 100.0 / cost.ratio(),
-            speeds: cost.speeds().map(f64::log10),
-        })
-    });
-    let mut marks: Vec<_> = coloured.collect();
-    marks.sort_by(|a, b| b.size.total_cmp(&a.size));
-    marks
-}
-
-fn draw(canvas: Canvas, title: &str, marks: &[Mark]) -> Result<()> {
+/// The largest mark comes first.
+fn draw(canvas: Canvas, title: &str, whole: &str, marks: &[Mark]) -> Result<()> {
     canvas.fill(&WHITE)?;
     draw_title(&canvas, title)?;
-    let speeds = padded(marks.iter().flat_map(|mark| mark.speeds), 0.15);
+    let speeds = padded(marks.iter().flat_map(|mark| mark.speeds.map(f64::log10)), 0.15);
     let least_size_margin = marks.first().map_or(1.0, |mark| mark.size / 1000.0);
     let sizes = padded(marks.iter().map(|mark| mark.size), least_size_margin);
     let digits = (1.0 - (sizes.end - sizes.start).log10().floor()).max(0.0) as usize;
@@ -96,7 +79,7 @@ fn draw(canvas: Canvas, title: &str, marks: &[Mark]) -> Result<()> {
         .label_style(FONT)
         .y_label_formatter(&|size| format!("{size:.digits$}%"))
         .x_desc("speed in MB/s, on a log scale")
-        .y_desc("compressed size, as a share of the input")
+        .y_desc(format!("compressed size, as a share of {whole}"))
         .draw()?;
     let pixel = |speed, size| chart.backend_coord(&(speed, size));
     for (speed, label) in ticks(&speeds) {
@@ -106,14 +89,16 @@ fn draw(canvas: Canvas, title: &str, marks: &[Mark]) -> Result<()> {
     }
 
     let (edge, bottom) = pixel(speeds.end, sizes.start);
-    let places: Vec<_> = marks.iter().map(|it| it.speeds.map(|x| pixel(x, it.size))).collect();
+    let places: Vec<_> =
+        marks.iter().map(|it| it.speeds.map(|x| pixel(x.log10(), it.size))).collect();
     let heights = spread(places.iter().map(|[(_, y), _]| *y).collect(), bottom);
     for ((mark, &[there, back]), y) in marks.iter().zip(&places).zip(heights) {
+        let colour = COLOURS[mark.group % COLOURS.len()];
         let leader = [there.min(back), (edge, there.1), (edge + GAP_WIDTH - 4, y)];
-        canvas.draw(&PathElement::new(leader, mark.colour.mix(0.35)))?;
-        canvas.draw(&Circle::new(there, 4, mark.colour.filled()))?;
-        canvas.draw(&Circle::new(back, 5, mark.colour))?;
-        let style = text_style(HPos::Left).color(&mark.colour);
+        canvas.draw(&PathElement::new(leader, colour.mix(0.35)))?;
+        canvas.draw(&Circle::new(there, 4, colour.filled()))?;
+        canvas.draw(&Circle::new(back, 5, colour))?;
+        let style = text_style(HPos::Left).color(&colour);
         canvas.draw_text(&mark.label, &style, (edge + GAP_WIDTH, y))?;
     }
     Ok(canvas.present()?)

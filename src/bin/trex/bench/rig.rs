@@ -91,7 +91,7 @@ impl Rig<'_> {
                 options = options.projected_prior(self.project(prior, bits, cap)?);
             }
         }
-        let shape = options.shape(content.len())?;
+        let shape = options.shape(content)?;
         let is_primed = shape.prior != PriorId::None;
         if is_primed {
             trex::compress(WARM_UP, &options)?;
