@@ -14,6 +14,7 @@ fn main() {
         ($($test:ident,)*) => { [$((stringify!($test), $test as fn(Isa))),*] };
     }
     let tests = named![
+        every_row_on_a_short_input,
         every_level_in_both_plans,
         each_primed_row_with_each_use_of_a_trained_prior,
         lengths_on_every_boundary,
@@ -52,6 +53,19 @@ fn agree(isa: Isa, input: &[u8], options: &Options) -> bool {
         assert!(trex::decompress_with(&archive, &options).unwrap() == input, "lost data: {case}");
     }
     archive.len() < input.len()
+}
+
+/// Quick enough for an emulated CPU.
+fn every_row_on_a_short_input(isa: Isa) {
+    let input = [common::varied(1_500, 1), common::text(500, 1)].concat().repeat(2);
+    let (narrow, wide) = (Options::new(), Options::new().plan(PlanKind::Wide).lanes(3));
+    for (options, levels) in [(narrow, &[1, 2, 5, 6, 8][..]), (wide, &[5, 8])] {
+        for &level in levels {
+            let options = options.clone().level(level);
+            assert!(agree(isa, &input, &options.clone().no_prior()));
+            assert!(agree(isa, &input[1_400..2_400], &options));
+        }
+    }
 }
 
 fn every_level_in_both_plans(isa: Isa) {

@@ -31,11 +31,12 @@ fn code_comes_back_wherever_blocks_cut_it_and_with_line_ends_swapped() {
 
 #[test]
 fn code_that_does_not_shrink_is_stored_as_it_came() {
-    // Twenty calls are enough for the filter, and save less than coding the rest would cost.
+    // Two calls to each of twenty places are enough for the filter, and too few to pay for coding.
     let mut input = noise(16_000, 3);
-    for at in (0..15_900).step_by(800) {
+    for (call, at) in (0..40).map(|call| (call, call * 360 + call * call % 50)) {
+        let distance = (70_000 + call / 2 * 0x3_1517 - at) as u32;
         input[at] = 0xE8;
-        input[at + 1..at + 5].copy_from_slice(&(70_000 - at as u32).to_le_bytes());
+        input[at + 1..at + 5].copy_from_slice(&distance.to_le_bytes());
     }
     let archive = compress(&input, &Options::new().level(1).no_prior()).unwrap();
     assert!(archive.ends_with(&input));
