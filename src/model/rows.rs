@@ -41,7 +41,8 @@ const fn shared(hashed: u32, bits: u32) -> MatchModel {
     MatchModel { hashed, bits, home: Home::Block }
 }
 
-/// Its tables are small enough to stay near the core.
+/// Its tables are small enough to stay near the core. Even a match that will probably fail gets a
+/// flag, which costs little size and saves the steps whenever it holds.
 const FASTEST: Model = Model {
     id: 1,
     kind: PlanKind::Narrow,
@@ -51,16 +52,16 @@ const FASTEST: Model = Model {
     block_len: 32 << 20,
     adaptive: &[(Order(2), BRISK), (Order(4), STEADY)],
     learned: &[],
-    matches: &[own(6, 16)],
+    matches: &[own(5, 16)],
     own_sets: &[Confidence],
     shared_sets: &[],
-    table_bits: 15,
+    table_bits: 16,
     paired: true,
     first_weight: 9000,
     rates: (32000, 4500),
     skip_share: 62000,
     count_share: 0,
-    sure_share: Some(44000),
+    sure_share: Some(20000),
 };
 
 const FAST: Model = Model {
@@ -69,7 +70,7 @@ const FAST: Model = Model {
     adaptive: &[(Order(2), BRISK), (Order(4), STEADY), (Word, STEADY)],
     matches: &[own(8, 20)],
     table_bits: 20,
-    sure_share: Some(58000),
+    sure_share: Some(44000),
     ..FASTEST
 };
 
@@ -83,7 +84,7 @@ const DEFAULT: Model = Model {
     first_weight: 7000,
     rates: (32000, 3000),
     skip_share: 62000,
-    sure_share: Some(62000),
+    sure_share: Some(54000),
     ..FASTEST
 };
 
