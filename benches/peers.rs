@@ -29,7 +29,7 @@ const DEFAULT_SETTINGS: [&str; 5] = ["-1", "-5", "-8", "-5 --plan wide", "-8 --p
 struct Args {
     /// A folder of files, or one file [default: the sources of the crates that cargo has fetched]
     folder: Option<PathBuf>,
-    /// Flags for trex, as in --trex="-8 --plan wide"; repeat it for several settings
+    /// Variables and flags for trex, as in --trex="TREX_ISA=avx2 -8"; repeat it for several settings
     #[arg(long, value_name = "FLAGS", allow_hyphen_values = true)]
     #[arg(default_values = DEFAULT_SETTINGS)]
     trex: Vec<String>,
@@ -57,6 +57,7 @@ struct Compressor {
     peer: Option<Peer>,
     name: String,
     program: &'static str,
+    variables: Vec<(String, String)>,
     compress: String,
     decompress: &'static str,
     /// One for each file so far.
@@ -70,11 +71,18 @@ struct Measurement {
 }
 
 impl Compressor {
-    fn trex(flags: &str) -> Compressor {
+    fn trex(setting: &str) -> Compressor {
+        let words = setting.split_whitespace();
+        let variables: Vec<_> = (words.clone())
+            .map_while(|word| word.split_once('=').filter(|_| word.starts_with("TREX_")))
+            .map(|(name, value)| (name.into(), value.into()))
+            .collect();
+        let flags = words.skip(variables.len()).collect::<Vec<_>>().join(" ");
         Compressor {
             peer: None,
-            name: format!("trex {flags}"),
+            name: format!("trex {setting}"),
             program: TREX,
+            variables,
             compress: format!("-c -T1 {flags}"),
             decompress: "-dc -T1",
             results: Vec::new(),
@@ -97,6 +105,7 @@ impl Compressor {
             peer: Some(peer),
             name: format!("{program} {setting}"),
             program,
+            variables: Vec::new(),
             compress: format!("{compress} {setting}"),
             decompress,
             results: Vec::new(),
@@ -118,7 +127,7 @@ impl Compressor {
         let time = |flags: &str, from: &str, to: &str| -> Result<f64> {
             let mut command = Command::new(self.program);
             command.current_dir(folder).stdout(Stdio::null());
-            command.args(flags.split_whitespace());
+            command.args(flags.split_whitespace()).envs(self.variables.clone());
             if is_filter {
                 command.arg(from).stdout(File::create(folder.join(to))?);
             }
