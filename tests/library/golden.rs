@@ -30,6 +30,9 @@ fn cases() -> Vec<(String, Options, usize)> {
     for level in [1, 2, 5, 6, 8] {
         cases.push((format!("narrow-{level}"), plain.clone().level(level), 9_000));
     }
+    for level in [6, 8] {
+        cases.push((format!("narrow-{level}-repeats"), plain.clone().level(level), 90_000));
+    }
     cases.push(("narrow-5-calls".into(), plain.clone(), 3_000));
     let lanes = plain.clone().lanes(3).chunk(500).overlap(Overlap::Bytes(200)).block_size(4_000);
     cases.push(("narrow-5-lanes-overlap-blocks".into(), lanes, 6_000));
@@ -81,6 +84,12 @@ fn input(name: &str, len: usize) -> Vec<u8> {
     }
     if name.ends_with("calls") {
         return machine_code(len, 20, 1);
+    }
+    if name.ends_with("repeats") {
+        // Long enough for the strictest gates to reach their last count, and then to be wrong.
+        let mut repeats = text(300, 1).repeat(len / 300);
+        repeats.iter_mut().step_by(2_503).for_each(|byte| *byte = b'~');
+        return repeats;
     }
     // The longer inputs earn menus.
     let letters = varied(if len >= 6_000 { len / 4 } else { 0 }, 1);
