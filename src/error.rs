@@ -5,7 +5,7 @@ use std::io;
 /// The result of any fallible call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call failed. Every message is one line.
+/// Why a call failed. Every message is one line, and its words may change in any release.
 ///
 /// Through [`io::Read`] and [`io::Write`] it travels inside an [`io::Error`], from which
 /// `Error::from` takes it out again.
@@ -23,6 +23,7 @@ pub enum Error {
     NotAnArchive(Option<&'static str>),
     /// Something other than a frame or zero padding follows a frame. All before it was decoded.
     #[error("unknown data follows the archive, at offset {offset}")]
+    #[non_exhaustive]
     TrailingBytes {
         /// Where the last good frame ends, counted from the start of the archive.
         offset: u64,
@@ -32,6 +33,7 @@ pub enum Error {
     Unsupported(String),
     /// A block was coded with a trained prior that was not supplied.
     #[error("the archive needs prior {needed:08x}{}; give that one with --prior", instead_of(*.given))]
+    #[non_exhaustive]
     WrongPrior {
         /// The [`id`](crate::Prior::id) of the prior that it was coded with.
         needed: u32,
@@ -46,6 +48,7 @@ pub enum Error {
     MissingStage(String),
     /// A block was coded with other weights than its stage has.
     #[error("the archive needs {stage} weights {needed:08x}{}{}", instead_of(*.given), how_to_give(.stage))]
+    #[non_exhaustive]
     WrongWeights {
         /// The stage's [name](crate::Stage::name).
         stage: String,

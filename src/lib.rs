@@ -35,18 +35,19 @@ pub use model::{Overlap, PlanKind, PriorUse};
 pub use prior::{Prior, ProjectedPrior, ProjectionStats, project_device_prior};
 pub use stage::{Embeddings, Lstm};
 pub use stream::{
-    ArchiveInfo, Backend, Check, CpuPrior, Decoder, Device, Encoder, Gap, GpuPrior, Options,
-    PriorId, Shape, StageId, backends, compress, compress_gpu, compress_gpu_phases,
-    compress_gpu_with_prior, decompress, decompress_range, decompress_with, list, salvage,
-    selftest,
+    ArchiveInfo, Backend, CpuPrior, Decoder, Device, Encoder, Gap, GpuPrior, Options, PriorId,
+    StageId, backends, compress, compress_gpu, compress_gpu_phases, compress_gpu_with_prior,
+    decompress, decompress_range, decompress_with, list, salvage,
 };
 pub use train::{LstmTrainer, Trained, TrainedLstm, Trainer};
 
-/// What the `trex` command needs beyond the API. It may change in any release.
+/// What the `trex` command and the Python package need beyond the API. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::stream::{
-        Confirmation, STAGED_LEVEL, SearchSettings, Trial, Tuner, take_device_used,
+        Check, Confirmation, Joiner, Location, STAGED_LEVEL, SearchSettings, Shape, Trial, Tuner,
+        block_len, decode_block, encode_piece, interruptible, locate_blocks, selftest, shape,
+        take_device_used,
     };
 }
 

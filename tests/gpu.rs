@@ -179,7 +179,7 @@ fn a_reused_prior_gives_a_fresh_ones_bytes_from_the_same_memory() {
         return assert_eq!(allocations(1), allocations(3));
     }
     let options = Options::new().plan(PlanKind::Wide).lanes(3);
-    let open = || GpuPrior::with_options(options.clone().device(Device::Cuda(0))).unwrap();
+    let open = || GpuPrior::with_options(&options.clone().device(Device::Cuda(0))).unwrap();
     let (reused, input) = (open(), common::text(900, 6));
     reused.compress(&common::text(2_500, 7)).unwrap();
     let archive = open().compress(&input).unwrap();

@@ -159,7 +159,7 @@ mod tests {
 
     #[test]
     fn common_bytes_take_one_step_and_rare_ones_three() {
-        let menus = BlockMenus::choose(&crate::stream::listing(4_000), false).unwrap();
+        let menus = BlockMenus::choose(&crate::coder::specimens::listing(4_000), false).unwrap();
         assert_eq!([b'7', b'Q', 0xFF].map(|byte| steps(&menus, b',', byte)), [1, 1, 3]);
         assert_eq!(steps(&menus, 0xFF, b'7'), 2);
     }

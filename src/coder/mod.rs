@@ -8,6 +8,7 @@ pub(crate) mod phases;
 pub(crate) mod range;
 pub(crate) mod reference;
 pub(crate) mod sample;
+pub(crate) mod specimens;
 #[cfg(test)]
 mod tests;
 

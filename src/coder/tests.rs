@@ -3,9 +3,9 @@
 use super::menus::BlockMenus;
 use super::payload;
 use super::range::{RangeDecoder, RangeEncoder, Stream, TOTAL};
-use crate::cpu::CpuCoder;
+use super::specimens::listing;
 use crate::model::{Layout, Model, Plan, Primer};
-use crate::{Error, Isa, PlanKind};
+use crate::{Error, PlanKind};
 
 fn round_trip(steps: &[(u32, u32)]) -> Vec<u8> {
     let mut encoder = RangeEncoder::new();
@@ -59,7 +59,7 @@ fn plan(lanes: u32, len: usize) -> Plan {
 #[test]
 fn a_payload_splits_into_the_streams_that_were_joined() {
     let streams = [0, 127, 128, 20_000, 3].map(|len| vec![len as u8; len]);
-    let menus = BlockMenus::choose(&crate::stream::listing(2_000), true).unwrap();
+    let menus = BlockMenus::choose(&listing(2_000), true).unwrap();
     let join = |len| {
         payload::join(&plan(5, len), &Primer::NONE, &menus, &streams[..4], streams[4].clone())
             .unwrap()
@@ -79,42 +79,5 @@ fn lengths_that_do_not_fit_are_corrupt() {
             payload::split(&plan(2, 100), &Primer::NONE, payload),
             Err(Error::Corrupt(_))
         ));
-    }
-}
-
-#[test]
-fn a_coder_that_is_told_to_stop_gives_up_after_that_wave() {
-    use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-    for &isa in crate::Isa::ALL.iter().filter(|isa| isa.is_available()) {
-        let (mut coder, waves) = (crate::cpu::CpuCoder::new(isa).unwrap(), AtomicU64::new(0));
-        let stop = coder.stop.insert(Default::default()).clone();
-        let progress = |_| stop.store(waves.fetch_add(1, Relaxed) == 2, Relaxed);
-        let layout = Layout { chunk: Some(100), ..Layout::default() };
-        let plan = Plan::new(Model::for_level(1, PlanKind::Narrow), layout, 2_000).unwrap();
-        let result = coder.encode(&plan, &Primer::NONE, &[7; 2_000], &progress);
-        assert!(result.is_err() && waves.into_inner() == 3);
-    }
-}
-
-/// Only damage spells a byte the long way round, or through a spare escape.
-#[test]
-fn damage_to_a_block_with_menus_gives_the_same_bytes_on_every_back_end() {
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut input = crate::stream::listing(400).repeat(3);
-    input.iter_mut().step_by(13).for_each(|byte| *byte = b"Q~_"[random.usize(..3)]);
-    let model = Model::for_level(1, PlanKind::Narrow);
-    let plan = Plan::new(model, Layout::default(), input.len()).unwrap();
-    let mut coders = [Isa::Scalar, Isa::detect().unwrap()].map(|isa| CpuCoder::new(isa).unwrap());
-    let sound = coders[0].encode(&plan, &Primer::NONE, &input, &|_| ()).unwrap().unwrap();
-    assert!(!payload::split(&plan, &Primer::NONE, &sound).unwrap().0.are_plain());
-    for _ in 0..40 {
-        let mut damaged = sound.clone();
-        damaged[random.usize(sound.len() / 4..sound.len())] ^= 0x10;
-        let [reference, vector] = coders.each_mut().map(|coder| {
-            let mut output = vec![0; plan.len];
-            coder.decode(&plan, &Primer::NONE, &damaged, &mut output, &|_| ()).unwrap();
-            output
-        });
-        assert!(reference == vector);
     }
 }

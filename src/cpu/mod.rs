@@ -18,6 +18,8 @@ mod neon;
 mod nibble;
 mod scout;
 mod state;
+#[cfg(test)]
+mod tests;
 mod text;
 mod turn;
 mod vector;

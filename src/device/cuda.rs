@@ -49,10 +49,9 @@ const SYMBOLS: &[&str] = &[
 const OLDEST_DRIVER: i32 = 11_000;
 const OLDEST_CAPABILITY: (u32, u32) = (7, 5);
 
-impl From<DriverError> for Error {
-    fn from(error: DriverError) -> Error {
-        Error::Device(describe(error))
-    }
+/// Not a `From`, which would make cudarc's type a part of trex's API.
+fn failed(error: DriverError) -> Error {
+    Error::Device(describe(error))
 }
 
 /// Gives the code as a number, since a newer driver has codes that cudarc cannot name.
@@ -112,7 +111,7 @@ pub fn driver_version() -> Result<i32> {
     probe()?;
     let mut version = 0;
     // SAFETY: the pointer is to a live integer.
-    unsafe { sys::cuDriverGetVersion(&mut version) }.result()?;
+    unsafe { sys::cuDriverGetVersion(&mut version) }.result().map_err(failed)?;
     Ok(version)
 }
 
@@ -135,11 +134,12 @@ unsafe impl Sync for Context {}
 impl Context {
     fn new(device: sys::CUdevice) -> Result<Context> {
         // SAFETY: the driver gave out `device`.
-        let handle = unsafe { result::primary_ctx::retain(device) }?;
+        let handle = unsafe { result::primary_ctx::retain(device) }.map_err(failed)?;
         let stream = null_mut();
         let mut context = Context { device, handle, stream };
-        context.bind()?;
-        context.stream = result::stream::create(result::stream::StreamKind::NonBlocking)?;
+        context.bind().map_err(failed)?;
+        context.stream =
+            result::stream::create(result::stream::StreamKind::NonBlocking).map_err(failed)?;
         Ok(context)
     }
 
@@ -196,12 +196,12 @@ impl Device {
                 "there is no CUDA device {ordinal}; the last is {last}"
             )));
         }
-        let device = result::device::get(ordinal as i32)?;
+        let device = result::device::get(ordinal as i32).map_err(failed)?;
         // SAFETY: the driver gave out `device`.
         let attribute = |which| unsafe { result::device::get_attribute(device, which) };
-        let name = result::device::get_name(device)?;
-        let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? as u32;
-        let minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)? as u32;
+        let name = result::device::get_name(device).map_err(failed)?;
+        let major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR).map_err(failed)? as u32;
+        let minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR).map_err(failed)? as u32;
         if (major, minor) < OLDEST_CAPABILITY {
             let needed = format!("{}.{}", OLDEST_CAPABILITY.0, OLDEST_CAPABILITY.1);
             return Err(no_device(format!(
@@ -210,7 +210,8 @@ impl Device {
         }
         Ok(Device {
             name,
-            multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32,
+            multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT).map_err(failed)?
+                as u32,
             capability: (major, minor),
             context: Arc::new(Context::new(device)?),
         })
@@ -220,25 +221,26 @@ impl Device {
     pub fn last_cache_bytes(&self) -> Result<usize> {
         let size = CUdevice_attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE;
         // SAFETY: the driver gave out the device.
-        Ok(unsafe { result::device::get_attribute(self.context.device, size) }? as usize)
+        Ok(unsafe { result::device::get_attribute(self.context.device, size) }.map_err(failed)?
+            as usize)
     }
 
     /// How many bytes can still be allocated.
     pub fn free_memory(&self) -> Result<usize> {
-        self.context.bind()?;
-        Ok(result::mem_get_info()?.0)
+        self.context.bind().map_err(failed)?;
+        Ok(result::mem_get_info().map_err(failed)?.0)
     }
 
     /// Has the driver compile PTX text for this device.
     pub fn load(&self, ptx: &str) -> Result<Module> {
         let text = c_string(ptx)?;
-        self.context.bind()?;
+        self.context.bind().map_err(failed)?;
         // SAFETY: the image is text that ends in a zero byte.
         let handle = match unsafe { result::module::load_data(text.as_ptr().cast()) } {
             Err(DriverError(CUresult::CUDA_ERROR_UNSUPPORTED_PTX_VERSION)) => {
                 return Err(driver_too_old());
             }
-            outcome => outcome?,
+            outcome => outcome.map_err(failed)?,
         };
         let context = self.context.clone();
         Ok(Module(Arc::new(LoadedModule { context, handle })))
@@ -246,9 +248,9 @@ impl Device {
 
     /// Allocates `len` bytes, and leaves them as they are found.
     pub fn allocate(&self, len: usize) -> Result<Buffer> {
-        self.context.bind()?;
+        self.context.bind().map_err(failed)?;
         // SAFETY: the memory is only ever read as plain data. The driver refuses a length of 0.
-        let address = unsafe { result::malloc_sync(len.max(1)) }?;
+        let address = unsafe { result::malloc_sync(len.max(1)) }.map_err(failed)?;
         Ok(Buffer { context: self.context.clone(), address, len })
     }
 
@@ -259,8 +261,8 @@ impl Device {
 
     /// Waits for everything asked of the device so far.
     pub fn synchronize(&self) -> Result<()> {
-        self.context.bind()?;
-        Ok(self.context.wait()?)
+        self.context.bind().map_err(failed)?;
+        self.context.wait().map_err(failed)
     }
 }
 
@@ -288,7 +290,7 @@ impl Buffer {
     /// The address of `len` bytes from `start`, with the context made current.
     fn locate(&self, start: usize, len: usize) -> Result<u64> {
         assert!(start <= self.len && len <= self.len - start, "range outside a device buffer");
-        self.context.bind()?;
+        self.context.bind().map_err(failed)?;
         Ok(self.address + start as u64)
     }
 
@@ -296,15 +298,15 @@ impl Buffer {
     pub fn zero(&self, len: usize) -> Result<()> {
         let address = self.locate(0, len)?;
         // SAFETY: the range lies inside the allocation.
-        Ok(unsafe { result::memset_d8_async(address, 0, len, self.context.stream) }?)
+        unsafe { result::memset_d8_async(address, 0, len, self.context.stream) }.map_err(failed)
     }
 
     /// Copies `data` to the bytes from `start`.
     pub fn upload<T: Pod>(&self, start: usize, data: &[T]) -> Result<()> {
         let address = self.locate(start, size_of_val(data))?;
         // SAFETY: the range lies inside the allocation, and the wait ends the use of `data`.
-        unsafe { result::memcpy_htod_async(address, data, self.context.stream) }?;
-        Ok(self.context.wait()?)
+        unsafe { result::memcpy_htod_async(address, data, self.context.stream) }.map_err(failed)?;
+        self.context.wait().map_err(failed)
     }
 
     /// Fills `data` with the bytes from `start`, once earlier work has finished.
@@ -312,8 +314,8 @@ impl Buffer {
         let address = self.locate(start, size_of_val(data))?;
         // SAFETY: the range lies inside the allocation, any bytes are a valid `T`, and the wait
         // ends the use of `data`.
-        unsafe { result::memcpy_dtoh_async(data, address, self.context.stream) }?;
-        Ok(self.context.wait()?)
+        unsafe { result::memcpy_dtoh_async(data, address, self.context.stream) }.map_err(failed)?;
+        self.context.wait().map_err(failed)
     }
 }
 
@@ -348,9 +350,10 @@ impl Module {
     /// Looks up an `extern "C"` kernel.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let (module, name) = (self.0.clone(), c_string(name)?);
-        module.context.bind()?;
+        module.context.bind().map_err(failed)?;
         // SAFETY: the module is loaded.
-        let handle = unsafe { result::module::get_function(module.handle, name) }?;
+        let handle =
+            unsafe { result::module::get_function(module.handle, name) }.map_err(failed)?;
         Ok(Kernel { module, handle })
     }
 }
@@ -393,7 +396,7 @@ impl Kernel {
             null_mut(),
         ];
         let context = &self.module.context;
-        context.bind()?;
+        context.bind().map_err(failed)?;
         // SAFETY: the driver copies at most `size` bytes before it returns. No host memory is ever
         // mapped to the device, so a wrong argument can spoil only device memory.
         let status = unsafe {
@@ -411,7 +414,7 @@ impl Kernel {
                 options.as_mut_ptr(),
             )
         };
-        Ok(status.result()?)
+        status.result().map_err(failed)
     }
 
     /// The most thread blocks of this size that `launch_cooperative` takes. It is 0 on a device
@@ -419,10 +422,10 @@ impl Kernel {
     pub fn resident_blocks(&self, threads: u32) -> Result<u32> {
         use CUdevice_attribute::*;
         let context = &self.module.context;
-        context.bind()?;
+        context.bind().map_err(failed)?;
         // SAFETY: the driver gave out `device`.
         let attribute = |which| unsafe { result::device::get_attribute(context.device, which) };
-        if attribute(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH)? == 0 {
+        if attribute(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH).map_err(failed)? == 0 {
             return Ok(0);
         }
         let (mut each, threads) = (0, threads.try_into().unwrap_or(i32::MAX));
@@ -430,8 +433,10 @@ impl Kernel {
         unsafe {
             sys::cuOccupancyMaxActiveBlocksPerMultiprocessor(&mut each, self.handle, threads, 0)
         }
-        .result()?;
-        Ok(each as u32 * attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)? as u32)
+        .result()
+        .map_err(failed)?;
+        Ok(each as u32
+            * attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT).map_err(failed)? as u32)
     }
 
     /// As `launch`, but all thread blocks run together, and so may wait for each other. The driver
@@ -445,7 +450,7 @@ impl Kernel {
         bytes[..size_of::<A>()].copy_from_slice(bytemuck::bytes_of(arguments));
         let mut parameters = vec![bytes.as_mut_ptr().cast::<c_void>(); MOST_BYTES];
         let context = &self.module.context;
-        context.bind()?;
+        context.bind().map_err(failed)?;
         // SAFETY: as in `launch`, with the driver's reads bounded as above.
         let status = unsafe {
             sys::cuLaunchCooperativeKernel(
@@ -461,7 +466,7 @@ impl Kernel {
                 parameters.as_mut_ptr(),
             )
         };
-        Ok(status.result()?)
+        status.result().map_err(failed)
     }
 }
 

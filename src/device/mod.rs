@@ -18,5 +18,5 @@ pub use isa::Isa;
 pub(crate) use prefetch::prefetch;
 pub(crate) use processor::{last_cache_bytes, processor_name};
 pub(crate) use table::{Table, zeroed};
-pub(crate) use threads::start_pool;
+pub(crate) use threads::{available_threads, start_pool};
 pub(crate) use vectorise::vectorised;

@@ -166,6 +166,14 @@ pub(crate) struct Checksum {
 }
 
 impl Checksum {
+    pub fn expected(&self) -> u64 {
+        self.expected
+    }
+
+    pub fn header_start(&self) -> u64 {
+        self.position
+    }
+
     pub fn verify(&self, content: &[u8]) -> Result<()> {
         let actual = Digest::of(content).checksum(self.seed) & self.mask;
         if actual == self.expected || crate::SKIPS_CHECKSUMS {

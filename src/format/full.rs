@@ -61,6 +61,10 @@ impl Ledger {
         (Ledger::new(first.0), header)
     }
 
+    pub fn frame_id(&self) -> u64 {
+        self.next.frame_id
+    }
+
     /// Counts a block, and returns its entry in the index.
     fn enter(&mut self, header: &[u8], info: &BlockInfo) -> Vec<u8> {
         let lengths = [header.len() + info.payload_len, info.len];

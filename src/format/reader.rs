@@ -45,6 +45,11 @@ impl<R: BufRead> FrameReader<R> {
         self.cursor.ledger.is_none()
     }
 
+    /// The id of the full frame that is open.
+    pub(super) fn frame_id(&self) -> Option<u64> {
+        self.cursor.ledger.as_ref().map(Ledger::frame_id)
+    }
+
     /// How many bytes have been read.
     pub fn position(&self) -> u64 {
         self.source.position

@@ -24,6 +24,14 @@ pub(crate) struct FoundBlock {
 }
 
 impl FoundBlock {
+    /// The block whose header opens `bytes`, which are at `start` in their archive.
+    pub fn read(bytes: &[u8], start: u64) -> Option<FoundBlock> {
+        match read_header(bytes, start).ok()??.part {
+            Part::Block { block, .. } | Part::CompactFrame(block) => Some(block),
+            _ => None,
+        }
+    }
+
     pub fn end(&self) -> u64 {
         self.payload_start + self.info.payload_len as u64
     }

@@ -4,13 +4,25 @@ use std::io::{self, Write};
 
 use super::full::Ledger;
 use super::magic::MAGIC;
-use super::{BlockInfo, Digest, compact};
+use super::{BlockInfo, Digest, FrameReader, compact};
+use crate::{Error, Result};
 
 /// A block that is ready to be written.
 pub(crate) struct Block {
     pub info: BlockInfo,
     pub digest: Digest,
     pub payload: Vec<u8>,
+}
+
+impl Block {
+    /// Takes the first block out of a full frame, whose id is that block's digest.
+    pub fn first_of(frame: &[u8]) -> Result<Block> {
+        let (mut frames, mut payload) = (FrameReader::new(frame), Vec::new());
+        let (info, _) = frames.next_header()?.ok_or(Error::Truncated)?;
+        frames.read_payload(&info, &mut payload)?;
+        let digest = Digest(frames.frame_id().ok_or(Error::Truncated)?);
+        Ok(Block { info, digest, payload })
+    }
 }
 
 /// Writes a frame. The caller chooses the form by how it ends the frame.

@@ -34,13 +34,24 @@ const MAX_LEARNED_BITS: u32 = 24;
 const ALL_LANES_BITS: u32 = 21;
 const LEAST_LANE_BITS: u32 = 10;
 
-/// The two shapes that a block's work can take.
+/// The shapes that a block's work can take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum PlanKind {
     /// A few lanes share one large table. Threads work on separate blocks.
     Narrow,
     /// Thousands of lanes learn from each other between waves. It suits GPUs.
     Wide,
+}
+
+impl PlanKind {
+    /// Its name, as in `--plan`.
+    pub fn name(self) -> &'static str {
+        match self {
+            PlanKind::Narrow => "narrow",
+            PlanKind::Wide => "wide",
+        }
+    }
 }
 
 /// How much of its own history a lane's context table knows when a chunk starts.
@@ -65,7 +76,6 @@ pub(crate) struct Layout {
 
 /// Everything that decides the bytes of one block. A plan that exists is valid.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub(crate) struct Plan {
     pub model: &'static Model,
     pub len: usize,

@@ -40,7 +40,8 @@ pub(crate) struct Contents {
 }
 
 impl Prior {
-    /// The prior that is built into trex, and is used by default for small inputs.
+    /// The prior that is built into trex, and is used by default for small inputs. It is the same
+    /// in every release.
     pub fn baked() -> Prior {
         // A test checks the file, so a process that does not need it never reads it.
         static BAKED: LazyLock<Prior> = LazyLock::new(|| Prior {
@@ -88,6 +89,11 @@ impl Prior {
     /// The hash of its file. An archive that needs this prior holds the high 32 bits.
     pub fn hash(&self) -> u64 {
         u64::from_le_bytes(*self.bytes.last_chunk().expect("a prior ends in its hash"))
+    }
+
+    /// What archives and messages call it: the high half of its [`hash`](Prior::hash).
+    pub fn id(&self) -> u32 {
+        (self.hash() >> 32) as u32
     }
 
     /// The `bits` that suit it, for [`project_device_prior`](crate::project_device_prior).

@@ -4,13 +4,12 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::place::{Claim, fill};
 use super::weights::Weights;
 use super::{Contents, Prior};
-use crate::device::{Table, start_pool};
+use crate::device::{Table, available_threads, start_pool};
 use crate::model::context::{History, Traits, slot};
 use crate::model::matches::MatchModel;
 use crate::model::mixer::{PerNode, weights_len};
@@ -38,7 +37,7 @@ struct Tables {
 }
 
 /// How much of one context's counts found room in a [`ProjectedPrior`].
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ProjectionStats {
     /// The context's name, such as `order 4`.
@@ -57,12 +56,7 @@ pub struct ProjectionStats {
 /// halved, rounding up, until their sum is at most `cap`, which is from 2 to 255. The work is
 /// shared among threads, and the result does not depend on them.
 pub fn project_device_prior(prior: &Prior, bits: u32, cap: u32) -> Result<ProjectedPrior> {
-    ProjectedPrior::new(
-        prior,
-        bits,
-        cap,
-        std::thread::available_parallelism().map_or(1, Into::into),
-    )
+    ProjectedPrior::new(prior, bits, cap, available_threads())
 }
 
 impl ProjectedPrior {

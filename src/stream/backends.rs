@@ -1,13 +1,11 @@
 //! Finds the back ends of this machine.
 
-use serde::Serialize;
-
 use super::{Device, Options};
 use crate::gpu::{GpuCoder, VulkanGpu};
 use crate::{Error, Isa, Result};
 
 /// A way to code blocks, which this machine may or may not have.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Backend {
     /// The name of an [`Isa`], `cuda:N` or `vulkan:N`. With no number, there is no such device.
@@ -16,18 +14,16 @@ pub struct Backend {
     pub available: bool,
     /// What it is, or why it cannot be used.
     pub detail: String,
-    /// Select this back end.
-    #[serde(skip)]
-    pub(super) options: Options,
-    #[serde(skip)]
-    pub(super) unit: Unit,
+    /// What selects it in [`Options::device`].
+    pub device: Device,
+    /// For one of the CPU's, what selects it in [`Options::isa`].
+    pub isa: Option<Isa>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Unit {
-    Cpu(Isa),
-    Cuda(usize),
-    Vulkan(usize),
+impl Backend {
+    pub(super) fn options(&self) -> Options {
+        self.isa.into_iter().fold(Options::new().device(self.device), Options::isa)
+    }
 }
 
 /// Lists every back end: the CPU's, slowest first, then the CUDA devices and the Vulkan ones.
@@ -35,9 +31,8 @@ pub fn backends() -> Vec<Backend> {
     let name = |ordinal| GpuCoder::open(ordinal).map(|coder| coder.name().to_owned());
     let cuda = GpuCoder::count().map(|count| (0..count).map(name).collect());
     let mut backends: Vec<_> = Isa::ALL.iter().copied().map(cpu_backend).collect();
-    backends.extend(gpu_backends("cuda", cuda, |it| (Device::Cuda(it), Unit::Cuda(it))));
-    let vulkan = VulkanGpu::describe_all();
-    backends.extend(gpu_backends("vulkan", vulkan, |it| (Device::Vulkan(it), Unit::Vulkan(it))));
+    backends.extend(gpu_backends("cuda", cuda, Device::Cuda));
+    backends.extend(gpu_backends("vulkan", VulkanGpu::describe_all(), Device::Vulkan));
     backends
 }
 
@@ -51,8 +46,8 @@ fn cpu_backend(isa: Isa) -> Backend {
         name: isa.name().into(),
         available: isa.is_available(),
         detail: detail.into(),
-        options: Options::new().isa(isa),
-        unit: Unit::Cpu(isa),
+        device: Device::Cpu,
+        isa: Some(isa),
     }
 }
 
@@ -60,12 +55,11 @@ fn cpu_backend(isa: Isa) -> Backend {
 fn gpu_backends(
     kind: &str,
     found: Result<Vec<Result<String>>>,
-    select: fn(usize) -> (Device, Unit),
+    select: fn(usize) -> Device,
 ) -> Vec<Backend> {
     let backend = |name, ordinal, detail: Result<String>| {
-        let (device, unit) = select(ordinal);
         let (available, detail) = (detail.is_ok(), detail.unwrap_or_else(Error::into_reason));
-        Backend { name, available, detail, options: Options::new().device(device), unit }
+        Backend { name, available, detail, device: select(ordinal), isa: None }
     };
     match found {
         Ok(found) => {

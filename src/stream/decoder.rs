@@ -1,6 +1,7 @@
 //! Reads an archive's blocks ahead of the caller, and hands over their checked content in order.
 
 use std::collections::VecDeque;
+use std::fmt;
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::ops::Range;
 
@@ -177,8 +178,10 @@ impl<R: BufRead + Seek> Decoder<R> {
         let is_wanted = |content: &Range<u64>| !had_failed && content.contains(&offset);
         while self.queued.front().is_some_and(|content| !is_wanted(content)) {
             self.queued.pop_front();
-            // A fault in a block that nobody reads is no error.
-            let _ = self.queue.pop();
+            // A fault in a block that nobody reads is no error, but an interruption empties the queue.
+            if let Err(error @ Error::Io(_)) = self.queue.pop() {
+                return Err(error);
+            }
         }
         if self.queued.is_empty() {
             self.walk_to(offset, had_failed)?;
@@ -260,5 +263,14 @@ impl<R: BufRead> Read for Decoder<R> {
         let len = self.fill_buf()?.read(buffer)?;
         self.consume(len);
         Ok(len)
+    }
+}
+
+impl<R: BufRead> fmt::Debug for Decoder<R> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Decoder")
+            .field("position", &self.position)
+            .field("failed", &self.failed)
+            .finish_non_exhaustive()
     }
 }

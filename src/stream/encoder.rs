@@ -1,5 +1,6 @@
 //! Cuts a stream into blocks and writes them as one frame.
 
+use std::fmt;
 use std::io::{self, Write};
 
 use super::Options;
@@ -50,6 +51,11 @@ impl<W: Write> Encoder<W> {
             follows_full_block: false,
             failed: false,
         })
+    }
+
+    /// Makes the first block what it would be with others around it.
+    pub(super) fn amid_blocks(self, follows_full_block: bool) -> Encoder<W> {
+        Encoder { is_first_block: false, follows_full_block, ..self }
     }
 
     /// The writer that the archive goes to.
@@ -157,5 +163,11 @@ impl<W: Write> Write for Encoder<W> {
     fn flush(&mut self) -> io::Result<()> {
         self.guarded(Self::drain)?;
         self.frame.inner.flush()
+    }
+}
+
+impl<W: Write> fmt::Debug for Encoder<W> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Encoder").field("failed", &self.failed).finish_non_exhaustive()
     }
 }

@@ -6,12 +6,11 @@ use std::sync::atomic::AtomicBool;
 
 use rayon::ThreadPool;
 
-use super::budget::filled;
 use super::meter::Meter;
 use super::options::Resources;
 use crate::coder::phases::Stopwatch;
 use crate::cpu::CpuCoder;
-use crate::device::start_pool;
+use crate::device::{start_pool, zeroed};
 use crate::gpu::{GpuCoder, Staging};
 use crate::model::{Plan, Primer};
 use crate::stage::lstm::Hosted;
@@ -117,7 +116,7 @@ impl Engine {
             return Ok(answers);
         }
         self.on_cuda(tasks, |gpu, wide| {
-            let texts = wide.iter().map(|(plan, ..)| filled(0, plan.len));
+            let texts = wide.iter().map(|(plan, ..)| zeroed(plan.len));
             let mut texts = texts.collect::<Result<Vec<_>>>()?;
             let mut blocks: Vec<_> = zip(wide, &mut texts)
                 .map(|(&(plan, primer, payload), text)| (plan, primer, payload, &mut text[..]))
@@ -282,7 +281,7 @@ fn decode_with(
     (plan, primer, payload): &Task,
     meter: &Meter,
 ) -> Result<Vec<u8>> {
-    let mut text = filled(0, plan.len)?;
+    let mut text = zeroed(plan.len)?;
     cpu.decode(plan, primer, payload, &mut text, &|bytes| meter.advance(bytes))?;
     Ok(text)
 }

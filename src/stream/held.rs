@@ -39,16 +39,19 @@ pub struct CpuPrior {
 }
 
 impl GpuPrior {
-    /// Codes with `options` and their prior, on the device that they name or else the first.
-    pub fn with_options(options: Options) -> Result<GpuPrior> {
+    /// Codes with `options` and their prior, on the device that they name.
+    ///
+    /// [`Device::Cpu`] counts as the first CUDA device. With [`Device::PreferGpu`] the CPU may do
+    /// the work.
+    pub fn with_options(options: &Options) -> Result<GpuPrior> {
         hold(on_device(options)).map(|options| GpuPrior { options })
     }
 }
 
 impl CpuPrior {
     /// Codes with `options` and their prior, in the wide plan unless they name the narrow one.
-    pub fn with_options(options: Options) -> Result<CpuPrior> {
-        hold(options.for_cpu_twin()).map(|options| CpuPrior { options })
+    pub fn with_options(options: &Options) -> Result<CpuPrior> {
+        hold(options.clone().for_cpu_twin()).map(|options| CpuPrior { options })
     }
 }
 
@@ -57,12 +60,12 @@ macro_rules! held_methods {
         impl $held {
             /// Holds the baked prior, and writes what `trex compress --gpu` does.
             pub fn default_prior() -> Result<$held> {
-                $held::with_options(Options::new())
+                $held::with_options(&Options::new())
             }
 
             /// Holds `prior`, and starts every block from it.
             pub fn upload(prior: &ProjectedPrior, options: &Options) -> Result<$held> {
-                $held::with_options(options.clone().projected_prior(prior))
+                $held::with_options(&options.clone().projected_prior(prior))
             }
 
             /// Compresses `data` into one frame.
@@ -91,11 +94,11 @@ macro_rules! held_methods {
 held_methods!(GpuPrior);
 held_methods!(CpuPrior);
 
-/// Compresses `data` on the device that `options` names, or else the first.
+/// Compresses `data` on the device that `options` names, or else the first CUDA one.
 ///
 /// For more than one input, a [`GpuPrior`] saves opening the device and sending the prior again.
 pub fn compress_gpu(data: &[u8], options: &Options) -> Result<Vec<u8>> {
-    compress(data, &on_device(options.clone()))
+    compress(data, &on_device(options))
 }
 
 /// As [`compress_gpu`], starting every block from `prior`.
@@ -118,7 +121,8 @@ pub fn compress_gpu_phases(data: &[u8], options: &Options) -> Result<(Vec<u8>, C
     Ok((archive, *total.lock().unwrap_or_else(PoisonError::into_inner)))
 }
 
-fn on_device(options: Options) -> Options {
+fn on_device(options: &Options) -> Options {
+    let options = options.clone();
     if options.has_gpu() { options } else { options.device(Device::Cuda(0)) }
 }
 

@@ -1,7 +1,7 @@
 //! The small test that a device passes, once for each model and set of stages, before it is given
 //! a real block.
 
-use super::selftest::{listing, sample};
+use crate::coder::specimens::{listing, sample};
 use crate::cpu::CpuCoder;
 use crate::gpu::{GpuCoder, LstmKernel, Staging};
 use crate::model::{Layout, Model, Plan, Primer};

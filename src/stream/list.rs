@@ -40,7 +40,8 @@ pub struct ArchiveInfo {
 
 /// Checks an archive's headers and indexes, and sums them up. The content is not checked.
 ///
-/// It seeks over the payloads. Where seeking fails, as on a pipe, it reads through them.
+/// It seeks over the payloads. Where `seek` fails, it reads through them. On Windows a seek in a
+/// pipe seems to succeed, so wrap a pipe in a reader whose `seek` fails.
 pub fn list(archive: impl Read + Seek) -> Result<ArchiveInfo> {
     let mut frames = FrameReader::new(BufReader::with_capacity(HEADER_READ_LEN, archive));
     let mut archive = ArchiveInfo::default();

@@ -1,6 +1,6 @@
-//! How many cores and how much memory the process may use.
+//! How much memory the process may use.
 //!
-//! Each is read once, because the look-up takes longer than coding a small record.
+//! It is read once, because the look-up takes longer than coding a small record.
 
 use std::fs;
 use std::path::Path;
@@ -8,12 +8,6 @@ use std::sync::LazyLock;
 
 /// Assumed where there is no `/proc` to ask.
 const ASSUMED_MEMORY: u64 = 8 << 30;
-
-pub(super) fn threads() -> usize {
-    static THREADS: LazyLock<usize> =
-        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    *THREADS
-}
 
 pub(super) fn available_memory() -> u64 {
     static BYTES: LazyLock<u64> = LazyLock::new(|| {

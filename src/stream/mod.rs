@@ -20,6 +20,7 @@ mod method;
 mod noise;
 mod oneshot;
 mod options;
+mod pieces;
 mod priming;
 mod priors;
 mod queue;
@@ -39,12 +40,11 @@ pub use held::{CpuPrior, GpuPrior, compress_gpu, compress_gpu_phases, compress_g
 pub use list::{ArchiveInfo, list};
 pub use method::Shape;
 pub use oneshot::{compress, decompress, decompress_with};
-pub use options::{Device, Options, take_device_used};
+pub use options::{Device, Options, interruptible, shape, take_device_used};
+pub use pieces::{Joiner, Location, block_len, decode_block, encode_piece, locate_blocks};
 pub use priming::PriorId;
 pub use range::decompress_range;
 pub use salvage::{Gap, salvage};
-#[cfg(test)]
-pub(crate) use selftest::listing;
 pub use selftest::{Check, selftest};
 pub use stages::{STAGED_LEVEL, StageId};
 pub use tuner::{Confirmation, SearchSettings, Trial, Tuner};

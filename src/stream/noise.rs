@@ -3,8 +3,8 @@
 //! Three tests look for anything that random bytes would not show. Each errs towards coding. The
 //! verdict decides an archive's bytes, so it uses only integers and the block itself.
 
-use super::budget::filled;
 use crate::Result;
+use crate::device::zeroed;
 
 /// A shorter block says too little about itself, and is soon coded.
 const SHORTEST: usize = 16 << 10;
@@ -62,7 +62,7 @@ fn has_repeats(block: &[u8]) -> Result<bool> {
     let samples = block.len() >> sampling_bits;
     let slot_bits = (ORDERS.len() * samples).ilog2() + 1;
     // A slot is three bytes of a context's hash, and the byte that followed the context.
-    let mut table = filled(0, 4 << slot_bits)?;
+    let mut table = zeroed::<u8>(4 << slot_bits)?;
     let (slots, _) = table.as_chunks_mut::<4>();
     let sampled_hashes = u64::MAX >> sampling_bits;
 

@@ -1,8 +1,8 @@
 //! The caller's choices, and their checked forms.
 
-use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::{fmt, io};
 
 use super::machine;
 use super::method::{Recipe, Shape};
@@ -10,6 +10,7 @@ use super::priors::{Choice, Priors};
 use super::shared_gpu::SharedGpu;
 use super::stages::{STAGED_LEVEL, Stages};
 use crate::cpu::CpuCoder;
+use crate::device::available_threads;
 use crate::format::MAX_LEN;
 use crate::model::{Layout, MAX_BLOCK_LEN};
 use crate::stage::lstm::Batching;
@@ -23,6 +24,7 @@ const MAX_THREADS: usize = 1024;
 
 pub(super) type ProgressFn = Arc<dyn Fn(u64) + Send + Sync>;
 pub(super) type NoticeFn = Arc<dyn Fn(&str) + Send + Sync>;
+pub(super) type PollFn = fn() -> io::Result<()>;
 pub(super) type PhasesFn = Arc<dyn Fn(&CompressPhases) + Send + Sync>;
 
 /// Where wide blocks are coded. Narrow blocks are always coded on the CPU.
@@ -46,8 +48,9 @@ pub enum Device {
 /// How to compress or decompress.
 ///
 /// The level, the plan (kind, lanes, chunk, overlap, absorb and block size), the prior and the
-/// stages decide an archive's bytes, and nothing else does. Decoding ignores them, except that it needs
-/// any trained prior, weights or outside stage that an archive names. Values are checked when the options are used.
+/// stages decide an archive's bytes. A later release may write other bytes for the same choices, and
+/// reads all earlier archives. Decoding ignores them, except that it needs any trained prior, weights
+/// or outside stage that an archive names. Values are checked when the options are used.
 ///
 /// ```
 /// let options = trex::Options::new().level(8).threads(4).verify(true);
@@ -72,6 +75,7 @@ pub struct Options {
     phases: Option<PhasesFn>,
     progress: Option<ProgressFn>,
     notice: Option<NoticeFn>,
+    poll: Option<PollFn>,
 }
 
 impl Options {
@@ -95,6 +99,7 @@ impl Options {
             phases: None,
             progress: None,
             notice: None,
+            poll: None,
         }
     }
 
@@ -105,7 +110,8 @@ impl Options {
         self
     }
 
-    /// By default the plan is narrow on the CPU and wide with any other [`Device`].
+    /// By default the plan is narrow on the CPU and wide with any other [`Device`], where the narrow
+    /// one is an [`Error::InvalidOption`].
     pub fn plan(mut self, plan: PlanKind) -> Options {
         self.plan = Some(plan);
         self
@@ -181,7 +187,8 @@ impl Options {
     ///
     /// Decoding takes its stages from the archive. It needs this only to be given a stage from
     /// outside trex, or an [`Lstm`](crate::Lstm) with other weights than the baked ones. A GPU runs
-    /// only trex's own stages, and leaves blocks with others to the CPU.
+    /// only trex's own stages, and leaves blocks with others to the CPU. Compressing with one of those
+    /// on [`Device::Cuda`] is an [`Error::InvalidOption`].
     pub fn stage(mut self, stage: impl Stage) -> Options {
         self.stages.add(Arc::new(stage));
         self
@@ -193,7 +200,8 @@ impl Options {
         self
     }
 
-    /// Bounds the host memory for tables and blocks, by default to half of what is available.
+    /// Bounds the host memory for tables and blocks, by default to half of what was available when
+    /// the process first asked. Off Linux the default is 4 GiB.
     ///
     /// Fewer threads run to stay within it. If one is too many, the call fails with
     /// [`Error::OverLimit`], which names the need.
@@ -218,6 +226,7 @@ impl Options {
     }
 
     /// Whether the CPU takes blocks beside the [device](Options::device), where that is sooner done.
+    /// Without a device it changes nothing.
     pub fn hybrid(mut self, hybrid: bool) -> Options {
         self.hybrid = hybrid;
         self
@@ -271,16 +280,6 @@ impl Options {
         self
     }
 
-    /// How the first block of `input` would be coded, if a coder is worth running on it.
-    pub fn shape(&self, input: &[u8]) -> Result<Shape> {
-        let recipe = self.recipe()?;
-        let method = match &input[..input.len().min(recipe.block_len)] {
-            [] => recipe.method(1),
-            block => recipe.method_for(block),
-        };
-        Ok(method?.shape())
-    }
-
     /// Checks the choices that compressing would check, and opens the device.
     pub fn check(&self) -> Result<()> {
         self.recipe()?;
@@ -326,7 +325,7 @@ impl Options {
         Ok(Resources {
             isa,
             threads: match self.threads {
-                0 => machine::threads(),
+                0 => available_threads(),
                 chosen => chosen.min(MAX_THREADS),
             },
             memory_limit: self.effective_memory_limit(),
@@ -338,6 +337,7 @@ impl Options {
             phases: self.phases.clone(),
             progress: self.progress.clone(),
             notice: self.notice.clone(),
+            poll: self.poll,
         })
     }
 
@@ -366,9 +366,25 @@ impl Options {
     }
 }
 
+/// How the first block of `input` would be coded, if a coder is worth running on it.
+pub fn shape(options: &Options, input: &[u8]) -> Result<Shape> {
+    let recipe = options.recipe()?;
+    let method = match &input[..input.len().min(recipe.block_len)] {
+        [] => recipe.method(1),
+        block => recipe.method_for(block),
+    };
+    Ok(method?.shape())
+}
+
 /// What has done the work since the last call, which may not be what was asked for.
 pub fn take_device_used(options: &Options) -> Device {
     options.gpu.as_ref().map_or(Device::Cpu, |gpu| gpu.take_device_used())
+}
+
+/// Has the caller's thread call `poll` now and then while it waits for blocks. An error from that
+/// ends the call, and stops the threads that code.
+pub fn interruptible(options: Options, poll: fn() -> io::Result<()>) -> Options {
+    Options { poll: Some(poll), ..options }
 }
 
 impl Default for Options {
@@ -413,6 +429,7 @@ pub(super) struct Resources {
     pub phases: Option<PhasesFn>,
     pub progress: Option<ProgressFn>,
     pub notice: Option<NoticeFn>,
+    pub poll: Option<PollFn>,
 }
 
 impl Resources {

@@ -30,13 +30,6 @@ impl fmt::Display for PriorId {
     }
 }
 
-impl Prior {
-    /// What archives and messages call it: the high half of its [`hash`](Prior::hash).
-    pub fn id(&self) -> u32 {
-        (self.hash() >> 32) as u32
-    }
-}
-
 /// Tells one projected table from another: the prior's hash, the bits and the cap.
 pub(super) type TableKey = (u64, u32, u32);
 

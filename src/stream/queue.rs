@@ -5,9 +5,9 @@
 
 use std::collections::VecDeque;
 use std::io;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use crossbeam::channel::{Receiver, bounded};
+use crossbeam_channel::{Receiver, Select, bounded};
 
 use super::budget::{Budget, Load, reserve};
 use super::engine::Engine;
@@ -27,6 +27,7 @@ const LEAST_SHORT_STREAK: usize = 16;
 /// Otherwise a few tiny blocks, each with a projection of its own, could take hours.
 const FREE_TABLE_BYTES: u64 = 4 << 30;
 const TABLE_BYTES_PER_BYTE: u64 = 1 << 10;
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub(super) struct Queue<J: Job> {
     resources: Resources,
@@ -44,6 +45,7 @@ pub(super) struct Queue<J: Job> {
     /// Codes on the caller's thread, while there are no workers.
     engine: Option<Engine>,
     workers: Option<Workers<J>>,
+    next_poll: Instant,
 }
 
 impl<J: Job> Queue<J> {
@@ -59,6 +61,7 @@ impl<J: Job> Queue<J> {
             gathering: Vec::new(),
             engine: None,
             workers: None,
+            next_poll: Instant::now() + POLL_INTERVAL,
         }
     }
 
@@ -102,6 +105,10 @@ impl<J: Job> Queue<J> {
         };
         let Resources { threads, hybrid, memory_limit, .. } = *resources;
         self.budget = Budget::fit(load, threads, capacity, hybrid, memory_limit)?;
+        if resources.poll.is_some() {
+            // A caller that codes cannot poll. One worker in its place needs no more memory.
+            self.budget.workers = self.budget.workers.max(1);
+        }
         resources.priors.trim(load.table_key(), memory_limit - self.budget.memory(load));
         (self.load, self.short_streak) = (*load, 0);
         Ok(true)
@@ -150,8 +157,29 @@ impl<J: Job> Queue<J> {
         let Some(result) = self.results.pop_front() else {
             return Ok(None);
         };
+        if let Err(error) = self.poll_until_ready(&result) {
+            self.workers.take().into_iter().for_each(Workers::abandon);
+            self.results.clear();
+            self.gathering.clear();
+            return Err(error.into());
+        }
         let lost = |_| io::Error::other("a coding thread stopped unexpectedly");
         result.recv().map_err(lost)?.map(Some)
+    }
+
+    fn poll_until_ready<T>(&mut self, result: &Receiver<T>) -> io::Result<()> {
+        let Some(poll) = self.resources.poll else { return Ok(()) };
+        let mut arrival = Select::new();
+        arrival.recv(result);
+        loop {
+            if Instant::now() >= self.next_poll {
+                poll()?;
+                self.next_poll = Instant::now() + POLL_INTERVAL;
+            }
+            if arrival.ready_deadline(self.next_poll).is_ok() {
+                return Ok(());
+            }
+        }
     }
 
     fn dispatch(&mut self) -> Result<()> {
@@ -196,7 +224,7 @@ impl<J: Job> Drop for Queue<J> {
         if self.results.is_empty() {
             workers.join();
         } else {
-            // A block takes seconds, so busy workers are left to finish theirs and end alone.
+            // A block takes seconds, and a device cannot be stopped, so nothing waits for the workers.
             workers.abandon();
         }
     }

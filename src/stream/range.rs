@@ -9,14 +9,15 @@ use crate::{Error, Result};
 
 /// Writes the bytes of the content that lie in `range`, and decodes only the blocks that hold them.
 ///
-/// It stops at the end of the content, but a range that starts beyond it is an error. Where seeking
-/// fails, as on a pipe, it reads through the earlier blocks.
+/// It stops at the end of the content, and gives the number of bytes written. A range that starts
+/// beyond the content is an error. Where `seek` fails, it reads through the earlier blocks. On
+/// Windows a seek in a pipe seems to succeed, so wrap a pipe in a reader whose `seek` fails.
 pub fn decompress_range(
     archive: impl Read + Seek,
     range: Range<u64>,
     mut output: impl Write,
     options: &Options,
-) -> Result<()> {
+) -> Result<u64> {
     let Range { start, end } = range;
     if start > end {
         return Err(Error::InvalidOption("the range ends before it starts".into()));
@@ -32,9 +33,11 @@ pub fn decompress_range(
     let mut wanted = decoder.take(end - start);
     loop {
         let len = match wanted.fill_buf()? {
-            [] => return Ok(output.flush()?),
+            [] => break,
             bytes => output.write_all(bytes).map(|()| bytes.len())?,
         };
         wanted.consume(len);
     }
+    output.flush()?;
+    Ok(end - start - wanted.limit())
 }

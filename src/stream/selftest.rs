@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::backends::Unit;
-use super::{Backend, Options, compress, decompress_with};
+use super::{Backend, Device, Options, compress, decompress_with};
+use crate::coder::specimens::sample;
 use crate::gemm::suite::{self, Settings};
 use crate::gpu::{check_lstm, check_vulkan_lstm};
 use crate::model::{MODELS, Model};
@@ -48,18 +48,19 @@ pub fn selftest(backends: &[Backend]) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     for backend in backends.iter().filter(|backend| backend.available) {
         checks.push(check(backend, &cases));
-        let (products, lstm) = match backend.unit {
-            Unit::Cpu(isa) => {
+        let (products, lstm) = match backend.device {
+            Device::Cpu | Device::PreferGpu => {
+                let isa = backend.isa.map_or_else(Isa::detect, Ok)?;
                 let int8 = check_int8("int8", &mut CpuStepper::new(isa));
                 (
                     suite::check_cpu(isa, Settings::DEFAULT),
                     Ok(int8.into_iter().chain(check_float(isa)).collect()),
                 )
             }
-            Unit::Cuda(ordinal) => {
+            Device::Cuda(ordinal) => {
                 (gemm::check_cuda(ordinal, Settings::DEFAULT), check_lstm(ordinal))
             }
-            Unit::Vulkan(ordinal) => {
+            Device::Vulkan(ordinal) => {
                 (gemm::check_vulkan(ordinal, Settings::DEFAULT), check_vulkan_lstm(ordinal))
             }
         };
@@ -92,16 +93,16 @@ impl Check {
 fn check(backend: &Backend, cases: &[(Vec<u8>, Case)]) -> Check {
     let mut check = Check::new(backend, "coder", 0, Vec::new());
     for (reference, case) in cases {
-        let is_left_to_cpu = match backend.unit {
-            Unit::Cpu(_) => false,
-            Unit::Cuda(_) => case.kind == PlanKind::Narrow,
-            Unit::Vulkan(_) => case.kind == PlanKind::Narrow || case.name != STAGED_CASE,
+        let is_left_to_cpu = match backend.device {
+            Device::Cpu | Device::PreferGpu => false,
+            Device::Cuda(_) => case.kind == PlanKind::Narrow,
+            Device::Vulkan(_) => case.kind == PlanKind::Narrow || case.name != STAGED_CASE,
         };
         if is_left_to_cpu {
             continue;
         }
         check.cases += 1;
-        let (input, options) = (sample(case.len), case.apply(backend.options.clone()));
+        let (input, options) = (sample(case.len), case.apply(backend.options()));
         let fault = match compress(&input, &options) {
             Ok(archive) if archive == *reference => match decompress_with(reference, &options) {
                 Ok(output) if output == input => continue,
@@ -163,39 +164,4 @@ impl Case {
         let options = if self.primed { options.prior(&Prior::baked()) } else { options.no_prior() };
         (self.layout)(options.level(self.level).plan(self.kind))
     }
-}
-
-/// Words, numbers, noise and repeats, so that every input of every model has something to say.
-pub(super) fn sample(len: usize) -> Vec<u8> {
-    const WORDS: [&str; 8] =
-        ["the ", "Lanes ", "learning ", "of ", "WAVE, ", "learned ", "a ", "block.\n"];
-    let mut state = len as u64;
-    let mut below = |bound: usize| {
-        state = state.wrapping_mul(0x5851_F42D_4C95_7F2D).wrapping_add(1);
-        (state >> 33) as usize % bound
-    };
-    let mut data = Vec::new();
-    while data.len() < len {
-        match below(16) {
-            0 => data.extend((0..4).map(|_| below(256) as u8)),
-            1 | 2 => data.extend(format!("{} ", below(10_000)).bytes()),
-            3 if data.len() > 64 => {
-                let start = below(data.len() - 64);
-                data.extend_from_within(start..start + below(64));
-            }
-            _ => data.extend(WORDS[below(WORDS.len())].bytes()),
-        }
-    }
-    data.truncate(len);
-    data
-}
-
-/// Digits and a few letters between commas: about the shortest kind of text that earns a menu.
-pub(crate) fn listing(len: usize) -> Vec<u8> {
-    let mut random = fastrand::Rng::with_seed(len as u64);
-    let item = |number: usize| match number % 64 {
-        63 => [b',', b'Q'],
-        _ => [b',', b'0' + (random.u32(..) % 10) as u8],
-    };
-    (0..len / 2).flat_map(item).collect()
 }

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::selftest::sample;
 use super::stages::STAGED_LEVEL;
 use super::{Device, Options, compress, decompress_with};
+use crate::coder::specimens::sample;
 use crate::gpu::{GpuCoder, VulkanGpu, cuda_subject, vulkan_subject};
 use crate::stage::lstm::{Batching, CpuSubject, Workload};
 use crate::tune::{Config, Identity, Pattern, Race, Search, Subject, Tuning, Verdict, race};
@@ -198,11 +198,11 @@ impl Tuner {
         let rivals = [holder, challenger];
         let most_lanes = self.workload.lane_counts.iter().copied().max().unwrap_or(1);
         let mut lane_len = SHORTEST_LANE;
+        // The first run opens the device.
+        self.run(&rivals[0], &sample(most_lanes * lane_len))?;
         let (text, archives) = loop {
             lane_len *= 2;
             let text = sample(most_lanes * lane_len);
-            // The first run opens the device.
-            self.run(&rivals[0], &text)?;
             let (taken, archives) = self.run(&rivals[0], &text)?;
             // A block that is stored shows nothing of what its coder did.
             let is_coded = archives.iter().all(|archive| archive.len() < text.len());

@@ -1,10 +1,10 @@
 //! The threads that take jobs from a backlog.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 
-use crossbeam::channel::{Sender, unbounded};
+use crossbeam_channel::{Sender, unbounded};
 
 use super::backlog::Backlog;
 use super::budget::Budget;
@@ -32,6 +32,7 @@ pub(super) struct Workers<J: Job> {
     backlog: Arc<Backlog<Order<J>>>,
     threads: Vec<JoinHandle<()>>,
     helper: Option<JoinHandle<()>>,
+    is_abandoned: Arc<AtomicBool>,
 }
 
 /// Closes the backlog when a worker ends, so that after a panic no job waits for ever.
@@ -46,13 +47,14 @@ impl<T> Drop for Closer<T> {
 impl<J: Job> Workers<J> {
     pub fn new(budget: Budget) -> Workers<J> {
         let backlog = Arc::new(Backlog::new(budget.batch));
-        Workers { budget, backlog, threads: Vec::new(), helper: None }
+        Workers { budget, backlog, threads: Vec::new(), helper: None, is_abandoned: Arc::default() }
     }
 
     /// Adds a worker if the budget and the system allow one. Says whether there is any.
     pub fn staff(&mut self, resources: &Resources) -> Result<bool> {
         if self.threads.len() < self.budget.workers {
             let (mut engine, backlog) = (Engine::new(resources.clone())?, self.backlog.clone());
+            engine.stop_on(self.is_abandoned.clone());
             let worker = spawn(move || {
                 let backlog = Closer(backlog);
                 while backlog.0.work(|batch| run_batch(batch, &mut engine)) {}
@@ -102,8 +104,9 @@ impl<J: Job> Workers<J> {
         }));
     }
 
-    /// Drops the jobs that wait, and leaves busy threads to end alone.
+    /// Drops the jobs that wait, and leaves busy threads to give theirs up.
     pub fn abandon(self) {
+        self.is_abandoned.store(true, Relaxed);
         self.backlog.close();
     }
 

@@ -11,6 +11,7 @@ mod commands;
 mod faults;
 mod files;
 mod flags;
+mod generate;
 #[cfg(target_os = "linux")]
 mod guarantees;
 mod live;

@@ -139,7 +139,7 @@ fn zeros_may_follow_the_last_frame_but_nothing_else() {
             let (output, ending) = decode(&[&archive, tail].concat(), 1);
             assert_eq!(output, content);
             let end = archive.len() as u64;
-            assert!(matches!(ending, Err(Error::TrailingBytes { offset }) if offset == end));
+            assert!(matches!(ending, Err(Error::TrailingBytes { offset, .. }) if offset == end));
         }
     }
 }

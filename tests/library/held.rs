@@ -62,7 +62,7 @@ fn a_batch_reads_whatever_one_call_reads_and_refuses_the_rest() {
 #[test]
 fn a_batch_keeps_to_the_limits_on_output() {
     let run = compress(&vec![1; 1 << 20], &Options::new()).unwrap();
-    let held = |options: Options| CpuPrior::with_options(options.no_prior()).unwrap();
+    let held = |options: Options| CpuPrior::with_options(&options.no_prior()).unwrap();
     let small = held(Options::new().memory_limit(8 << 20));
     assert!(small.decompress_batch(&[&run; 8]).is_ok());
     assert!(matches!(small.decompress_batch(&[&run; 9]), Err(Error::OverLimit(_))));

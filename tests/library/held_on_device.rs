@@ -31,8 +31,8 @@ fn every_kind_of_prior_gives_the_cpus_bytes_singly_and_in_batches() {
     let (trained, records) = (Options::new().prior(&train(1, 60_000)), records(9));
     let seeding = trained.clone().prior_use(PriorUse::Seed);
     for options in [Options::new(), trained, seeding, Options::new().no_prior()] {
-        let gpu = GpuPrior::with_options(options.clone().block_size(1_000)).unwrap();
-        let cpu = CpuPrior::with_options(options.block_size(1_000)).unwrap();
+        let gpu = GpuPrior::with_options(&options.clone().block_size(1_000)).unwrap();
+        let cpu = CpuPrior::with_options(&options.block_size(1_000)).unwrap();
         let expected = cpu.compress_batch(&records).unwrap();
         assert_eq!(gpu.compress_batch(&records).unwrap(), expected);
         assert_eq!(gpu.decompress_batch(&expected).unwrap(), records);

@@ -13,9 +13,11 @@ mod golden;
 mod held;
 #[cfg(feature = "cuda")]
 mod held_on_device;
+mod interrupts;
 mod layout;
 mod line_ends;
 mod options;
+mod pieces;
 mod priors;
 mod round_trip;
 mod salvage;

@@ -138,6 +138,6 @@ fn a_demanded_gpu_that_is_missing_is_an_error() {
     let is_refused = |result: Result<Vec<u8>, Error>| matches!(result, Err(Error::NoDevice(_)));
     assert!(is_refused(compress(b"content", &missing)));
     assert!(is_refused(decompress_with(&archive, &missing)));
-    assert!(matches!(GpuPrior::with_options(missing), Err(Error::NoDevice(_))));
+    assert!(matches!(GpuPrior::with_options(&missing), Err(Error::NoDevice(_))));
     assert_eq!(GpuPrior::default_prior().is_ok(), has_cuda());
 }

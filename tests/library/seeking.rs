@@ -35,7 +35,9 @@ fn counting(threads: usize) -> (Options, impl Fn() -> u64) {
 
 fn extract(archive: &[u8], range: Range<u64>, options: &Options) -> Result<Vec<u8>, Error> {
     let mut output = Vec::new();
-    decompress_range(Cursor::new(archive), range, &mut output, options).map(|()| output)
+    let len = decompress_range(Cursor::new(archive), range, &mut output, options)?;
+    assert_eq!(len, output.len() as u64);
+    Ok(output)
 }
 
 #[test]

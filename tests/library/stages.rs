@@ -136,7 +136,7 @@ fn an_archive_names_the_weights_that_it_needs() {
     for (error, offered) in
         [(decompress(&archive).unwrap_err(), None), (decode(&other).unwrap_err(), Some(other.id()))]
     {
-        let Error::WrongWeights { stage, needed, given } = error else { panic!("{error}") };
+        let Error::WrongWeights { stage, needed, given, .. } = error else { panic!("{error}") };
         assert_eq!((&*stage, needed, given), ("lstm", ours.id(), offered));
     }
     let listed = stages_of(&archive);
@@ -268,7 +268,7 @@ fn no_flipped_bit_of_a_staged_archive_gives_wrong_bytes() {
 #[test]
 fn a_batch_of_records_takes_stages() {
     let records = [text(300, 1), Vec::new(), text(90, 2)];
-    let held = CpuPrior::with_options(Options::new().level(9)).unwrap();
+    let held = CpuPrior::with_options(&Options::new().level(9)).unwrap();
     let archives = held.compress_batch(&records).unwrap();
     assert_eq!(stages_of(&archives[0]), ["embed", "lstm"]);
     assert_eq!(held.decompress_batch(&archives).unwrap(), records);

@@ -1,68 +1,25 @@
 //! The command line: which command was asked for, and with which flags.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsString;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail, ensure};
 use clap::{ArgAction, Parser};
 use trex::{Device, Overlap, PlanKind, PriorUse};
 
+use crate::commands::{self, Command, Name};
 use crate::prior::PriorName;
 use crate::stages::Stages;
-use crate::{bench, train, tune, values};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Command {
-    Compress,
-    Decompress,
-    Test,
-    List,
-    Devices,
-    Selftest,
-}
-
-/// What the first word can name. Commands whose flags differ from the rest parse their own.
-#[derive(Clone, Copy)]
-enum Name {
-    Common(Command),
-    Train,
-    Bench,
-    Tune,
-}
+use crate::{bench, generate, train, tune, values};
 
 pub enum Invocation {
     Common(Command, Box<Args>),
     Train(train::Args),
     Bench(Box<bench::Args>),
     Tune(tune::Args),
+    Generate(generate::Args),
 }
-
-const COMMANDS: [(&str, Name); 9] = [
-    ("compress", Name::Common(Command::Compress)),
-    ("decompress", Name::Common(Command::Decompress)),
-    ("test", Name::Common(Command::Test)),
-    ("list", Name::Common(Command::List)),
-    ("train", Name::Train),
-    ("bench", Name::Bench),
-    ("devices", Name::Common(Command::Devices)),
-    ("tune", Name::Tune),
-    ("selftest", Name::Common(Command::Selftest)),
-];
-
-const ABOUT: &str = "\
-Lossless context-mixing compression on SIMD CPUs and CUDA GPUs
-
-Commands:
-  compress    Write FILE.trex for each FILE (the default)
-  decompress  Restore FILE from each FILE.trex
-  test        Decode and check archives, writing nothing
-  list        Describe archives
-  train       Build a prior or LSTM weights from samples; see trex train --help
-  bench       Measure size and speed over lists of settings; see trex bench --help
-  devices     Show the back ends, and why any is missing
-  tune        Find the fastest kernels for level 9 on this machine; see trex tune --help
-  selftest    Check every back end's coder, matrix products and LSTM";
 
 const VARIABLES: &str = "\
 Sizes take K, M or G, as in 64K or 2GiB.
@@ -70,7 +27,7 @@ Variables: TREX_LEVEL, TREX_THREADS, TREX_MEMORY, TREX_PRIOR_PATH, TREX_ISA, TRE
 TREX_GPU_OVERLAP, TREX_CACHE";
 
 #[derive(Parser)]
-#[command(name = "trex", version, about = ABOUT, after_help = VARIABLES)]
+#[command(name = "trex", version, about = commands::overview(), after_help = VARIABLES)]
 #[command(override_usage = "trex [COMMAND] [OPTIONS] [FILE]...")]
 #[command(args_override_self = true)]
 pub struct Args {
@@ -231,7 +188,7 @@ impl Args {
 /// Parses the words after the program's name. For `--help` and `--version` it prints and exits.
 pub fn parse(mut words: Vec<OsString>) -> Result<Invocation> {
     let named = match words.first() {
-        Some(first) => named_command(first)?,
+        Some(first) => commands::named(first)?,
         None => None,
     };
     if named.is_some() {
@@ -241,6 +198,7 @@ pub fn parse(mut words: Vec<OsString>) -> Result<Invocation> {
         Some(Name::Train) => parse_flags(words).map(Invocation::Train),
         Some(Name::Bench) => parse_flags(words).map(Box::new).map(Invocation::Bench),
         Some(Name::Tune) => parse_flags(words).map(Invocation::Tune),
+        Some(Name::Generate) => parse_flags(words).map(Invocation::Generate),
         Some(Name::Common(command)) => parse_common(Some(command), words),
         None => parse_common(None, words),
     }
@@ -290,23 +248,6 @@ fn parse_common(named: Option<Command>, words: Vec<OsString>) -> Result<Invocati
     // A part of the original must not take the name of the whole.
     args.stdout |= args.range.is_some() && args.output.is_none();
     Ok(Invocation::Common(command, Box::new(args)))
-}
-
-fn named_command(first: &OsStr) -> Result<Option<Name>> {
-    let Some(word) = first.to_str().filter(|word| !word.starts_with('-')) else {
-        return Ok(None);
-    };
-    let distance = |name| strsim::damerau_levenshtein(word, name);
-    match COMMANDS.iter().min_by_key(|(name, _)| distance(name)) {
-        Some(&(name, command)) if name == word => Ok(Some(command)),
-        // Taken as a file, a mistyped command would have the files after it compressed.
-        Some((name, _))
-            if distance(name) <= name.len() / 4 && Path::new(word).symlink_metadata().is_err() =>
-        {
-            bail!("{word}: no such file or command; did you mean `trex {name}`?")
-        }
-        _ => Ok(None),
-    }
 }
 
 /// Rewrites the digits among short flags as `--level`, which keeps `-19` one number.

@@ -59,7 +59,8 @@ impl Decompress<'_> {
     ) -> Result<()> {
         if let Some(range) = self.args.range.clone() {
             let (_bar, options) = Progress::start(&self.options, shows_bar, || None);
-            return Ok(trex::decompress_range(input, range, output, &options)?);
+            trex::decompress_range(input, range, output, &options)?;
+            return Ok(());
         }
         let (_bar, options) = Progress::start(&self.options, shows_bar, || content_len(input));
         let mut opening = Vec::new();

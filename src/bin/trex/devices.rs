@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use serde_json::json;
 use trex::Isa;
 
 use crate::args::Args;
@@ -10,10 +11,14 @@ use crate::args::Args;
 pub fn run(args: &Args, chosen: Isa) -> Result<()> {
     let mut stdout = io::stdout().lock();
     for backend in trex::backends() {
-        let is_default = backend.name == chosen.name();
+        let is_default = backend.isa == Some(chosen);
         if args.json {
-            let mut line = serde_json::to_value(&backend)?;
-            line["default"] = is_default.into();
+            let line = json!({
+                "name": backend.name,
+                "available": backend.available,
+                "detail": backend.detail,
+                "default": is_default,
+            });
             writeln!(stdout, "{line}")?;
         } else {
             let state = match (backend.available, is_default) {

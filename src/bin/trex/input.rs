@@ -51,7 +51,7 @@ impl Input {
             ensure!(!path.is_dir(), "is a folder; use -r for the files in it");
             (Some(path.to_owned()), File::open(path)?)
         };
-        let metadata = file.metadata().ok().filter(Metadata::is_file);
+        let metadata = output::regular_metadata(&file);
         let len = metadata.as_ref().and_then(|metadata| {
             let start = file.stream_position().ok()?;
             metadata.len().checked_sub(start).filter(|&len| len > 0)

@@ -9,8 +9,8 @@ use trex::{ArchiveInfo, PriorId};
 
 use crate::args::Args;
 use crate::input::Input;
+use crate::report;
 use crate::walk::{self, Wanted};
-use crate::{report, values};
 
 const HEADINGS: [&str; 11] = [
     "compressed",
@@ -106,7 +106,7 @@ fn priors(info: &ArchiveInfo) -> String {
 fn plan(info: &ArchiveInfo) -> &'static str {
     match info.plans[..] {
         [] => "stored",
-        [plan] => values::plan_name(plan),
+        [plan] => plan.name(),
         _ => "mixed",
     }
 }

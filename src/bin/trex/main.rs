@@ -2,10 +2,12 @@
 
 mod args;
 mod bench;
+mod commands;
 mod compress;
 mod convert;
 mod decompress;
 mod devices;
+mod generate;
 mod input;
 mod list;
 mod live;
@@ -32,7 +34,8 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
-use args::{Args, Command, Invocation};
+use args::{Args, Invocation};
+use commands::Command;
 
 /// Enough for the small buffers and thread stacks, whose allocation aborts if it fails.
 const HEADROOM: usize = 8 << 20;
@@ -55,6 +58,7 @@ fn run() -> Result<()> {
         Invocation::Train(args) => train::run(&args),
         Invocation::Bench(args) => bench::run(&args),
         Invocation::Tune(args) => tune::run(&args),
+        Invocation::Generate(args) => generate::run(&args),
     }
 }
 

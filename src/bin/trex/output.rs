@@ -107,7 +107,7 @@ impl Output {
 
     /// Waits until all that was written is on disk, if the output is a regular file.
     pub fn sync(&self) -> Result<()> {
-        if !self.file.metadata().is_ok_and(|metadata| metadata.is_file()) {
+        if regular_metadata(&self.file).is_none() {
             return Ok(());
         }
         match self.file.sync_data() {
@@ -153,6 +153,16 @@ fn refuse_if_needed(role: Option<&str>) -> Result<()> {
 fn is_file_of(path: &Path, sources: &impl Sources) -> bool {
     // Taking a handle opens the file, which for a pipe would wait.
     path.is_file() && Handle::from_path(path).is_ok_and(|handle| sources.include(&handle))
+}
+
+/// `None` for anything but a regular file.
+pub fn regular_metadata(file: &File) -> Option<Metadata> {
+    // There `is_file` holds for a pipe too, whose length is only what waits in it.
+    #[cfg(windows)]
+    if !winapi_util::file::typ(file).is_ok_and(|kind| kind.is_disk()) {
+        return None;
+    }
+    file.metadata().ok().filter(Metadata::is_file)
 }
 
 #[cfg(unix)]

@@ -3,25 +3,20 @@
 use std::io::{self, Write};
 
 use anyhow::{Result, anyhow};
-use trex::{Check, Device, Isa, Options};
+use trex::Options;
+use trex::internal::{Check, selftest};
 
 use crate::args::Args;
-use crate::{report, values};
+use crate::report;
 
 pub fn run(args: &Args) -> Result<()> {
     let mut backends = trex::backends();
-    match args.machine.device {
-        Some(Device::Cpu) => {
-            backends.retain(|backend| Isa::ALL.iter().any(|isa| backend.name == isa.name()));
-        }
-        Some(device) => {
-            Options::new().device(device).check()?;
-            backends.retain(|backend| backend.name == values::device_name(device));
-        }
-        None => {}
+    if let Some(device) = args.machine.device {
+        Options::new().device(device).check()?;
+        backends.retain(|backend| backend.device == device);
     }
     let mut stdout = io::stdout().lock();
-    let checks = trex::selftest(&backends)?;
+    let checks = selftest(&backends)?;
     for suite in
         checks.chunk_by(|one, next| (&one.backend, one.suite) == (&next.backend, next.suite))
     {

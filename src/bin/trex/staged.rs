@@ -71,7 +71,10 @@ impl Staged {
 /// Whether the error only says that this file system has no such thing as a sync.
 pub fn cannot_sync(error: &io::Error) -> bool {
     use io::ErrorKind::{InvalidInput, Unsupported};
+    // macOS gives this for network shares, and std has no kind for it there.
+    const APPLE_ENOTSUP: i32 = 45;
     matches!(error.kind(), InvalidInput | Unsupported)
+        || (cfg!(target_vendor = "apple") && error.raw_os_error() == Some(APPLE_ENOTSUP))
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -57,13 +57,6 @@ pub fn plan(text: &str) -> Result<PlanKind> {
     }
 }
 
-pub fn plan_name(plan: PlanKind) -> &'static str {
-    match plan {
-        PlanKind::Narrow => "narrow",
-        PlanKind::Wide => "wide",
-    }
-}
-
 pub fn prior_use(text: &str) -> Result<PriorUse> {
     match text {
         "predict" => Ok(PriorUse::Predict),

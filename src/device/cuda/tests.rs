@@ -157,7 +157,7 @@ fn a_machine_with_no_driver_says_so() {
     let installed = unsafe { sys::is_culib_present() };
     let says_none = probe().is_err_and(|error| error.to_string().contains("no NVIDIA driver"));
     assert_eq!(says_none, !installed);
-    let error = Error::from(DriverError(CUresult::CUDA_ERROR_UNKNOWN));
+    let error = failed(DriverError(CUresult::CUDA_ERROR_UNKNOWN));
     assert!(error.to_string().contains("CUDA error 999"));
 }
 

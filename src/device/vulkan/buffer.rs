@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ash::vk::{self, MemoryPropertyFlags as Memory};
 
 use super::context::Context;
+use super::failed;
 use crate::{Error, Result};
 
 /// Bytes that a device owns.
@@ -30,7 +31,7 @@ impl Buffer {
             .size(len.max(1).next_multiple_of(4) as u64)
             .usage(Usage::STORAGE_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST);
         // SAFETY: `info` is complete.
-        let handle = unsafe { device.create_buffer(&info, None) }?;
+        let handle = unsafe { device.create_buffer(&info, None) }.map_err(failed)?;
         let mut buffer =
             Buffer { context: context.clone(), handle, memory: vk::DeviceMemory::null(), len };
         // SAFETY: this device has just made the buffer.
@@ -46,8 +47,8 @@ impl Buffer {
             vk::MemoryAllocateInfo::default().allocation_size(needs.size).memory_type_index(kind);
         // SAFETY: the memory is of a size and a kind that the buffer asked for.
         unsafe {
-            buffer.memory = device.allocate_memory(&info, None)?;
-            device.bind_buffer_memory(handle, buffer.memory, 0)?;
+            buffer.memory = device.allocate_memory(&info, None).map_err(failed)?;
+            device.bind_buffer_memory(handle, buffer.memory, 0).map_err(failed)?;
         }
         Ok(buffer)
     }
@@ -86,7 +87,9 @@ impl Staging {
         let start = unsafe {
             context.device.map_memory(buffer.memory, 0, vk::WHOLE_SIZE, Default::default())
         };
-        let start = NonNull::new(start?.cast::<u8>()).ok_or(vk::Result::ERROR_MEMORY_MAP_FAILED)?;
+        let start = NonNull::new(start.map_err(failed)?.cast::<u8>())
+            .ok_or(vk::Result::ERROR_MEMORY_MAP_FAILED)
+            .map_err(failed)?;
         // SAFETY: the mapping is at least this long.
         unsafe { start.write_bytes(0, len) };
         Ok(Staging { buffer, start })

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use ash::khr::{cooperative_matrix, pipeline_executable_properties};
 use ash::vk;
 
-use super::Adapter;
+use super::{Adapter, failed};
 use crate::Result;
 
 pub(super) struct Context {
@@ -53,7 +53,7 @@ impl Context {
         let (memory, device) = unsafe {
             (
                 instance.get_physical_device_memory_properties(adapter.handle),
-                instance.create_device(adapter.handle, &info, None)?,
+                instance.create_device(adapter.handle, &info, None).map_err(failed)?,
             )
         };
         let memory_types = memory.memory_types_as_slice().to_vec();

@@ -23,10 +23,9 @@ pub use pipeline::Pipeline;
 use queue::Queue;
 pub use queue::{Dispatch, Round};
 
-impl From<vk::Result> for Error {
-    fn from(error: vk::Result) -> Error {
-        Error::Device(describe(error))
-    }
+/// Not a `From`, which would make ash's type a part of trex's API.
+fn failed(error: vk::Result) -> Error {
+    Error::Device(describe(error))
 }
 
 fn describe(error: vk::Result) -> String {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use ash::khr::pipeline_executable_properties;
 use ash::vk::{self, PipelineExecutableStatisticFormatKHR as Figure};
 
-use super::Adapter;
 use super::adapter::text;
 use super::context::Context;
+use super::{Adapter, failed};
 use crate::Result;
 
 /// The most bytes of arguments, which every device allows.
@@ -57,13 +57,15 @@ impl Pipeline {
         // SAFETY: the SPIR-V is trex's own, and each description points only at live values.
         unsafe {
             let info = vk::ShaderModuleCreateInfo::default().code(&words);
-            pipeline.module = device.create_shader_module(&info, None)?;
+            pipeline.module = device.create_shader_module(&info, None).map_err(failed)?;
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
-            pipeline.set_layout = device.create_descriptor_set_layout(&info, None)?;
+            pipeline.set_layout =
+                device.create_descriptor_set_layout(&info, None).map_err(failed)?;
             let sets = [pipeline.set_layout];
             let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
-            pipeline.layout =
-                device.create_pipeline_layout(&info.push_constant_ranges(&arguments), None)?;
+            pipeline.layout = device
+                .create_pipeline_layout(&info.push_constant_ranges(&arguments), None)
+                .map_err(failed)?;
         }
 
         let entry = |id| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 };
@@ -90,7 +92,7 @@ impl Pipeline {
         }
         // SAFETY: as above.
         let made = unsafe { device.create_compute_pipelines(Default::default(), &[info], None) };
-        pipeline.handle = made.map_err(|(_, error)| error)?[0];
+        pipeline.handle = made.map_err(|(_, error)| error).map_err(failed)?[0];
         if adapter.reports_statistics {
             pipeline.spill = pipeline.find_spill(adapter);
         }

@@ -9,7 +9,7 @@ use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
 use super::buffer::Staging;
 use super::context::Context;
 use super::pipeline::ARGUMENT_BYTES;
-use super::{Buffer, Pipeline};
+use super::{Buffer, Pipeline, failed};
 use crate::Result;
 
 /// A round takes a GPU milliseconds. This leaves room for a software device on a busy machine.
@@ -67,19 +67,21 @@ impl Queue {
         // SAFETY: each description points only at live values.
         unsafe {
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(family);
-            queue.commands_pool = device.create_command_pool(&info, None)?;
+            queue.commands_pool = device.create_command_pool(&info, None).map_err(failed)?;
             let info = vk::CommandBufferAllocateInfo::default().command_pool(queue.commands_pool);
-            queue.commands = device.allocate_command_buffers(&info.command_buffer_count(1))?[0];
+            queue.commands =
+                device.allocate_command_buffers(&info.command_buffer_count(1)).map_err(failed)?[0];
             let info = vk::DescriptorPoolCreateInfo::default().max_sets(MOST_DISPATCHES);
-            queue.sets_pool = device.create_descriptor_pool(&info.pool_sizes(&sizes), None)?;
-            queue.fence = device.create_fence(&Default::default(), None)?;
+            queue.sets_pool =
+                device.create_descriptor_pool(&info.pool_sizes(&sizes), None).map_err(failed)?;
+            queue.fence = device.create_fence(&Default::default(), None).map_err(failed)?;
         }
         Ok(queue)
     }
 
     pub fn run(&mut self, round: Round) -> Result<()> {
         if let Some(failure) = self.failure {
-            return Err(failure.into());
+            return Err(failed(failure));
         }
         self.assert_sound(&round);
         let sent: usize = round.uploads.iter().map(|(_, bytes)| bytes.len()).sum();
@@ -98,7 +100,7 @@ impl Queue {
         // SAFETY: `assert_sound` has checked the round, and the staging buffer is long enough.
         let outcome = unsafe { self.record(&round, &staging.buffer).and_then(|()| self.submit()) };
         self.failure = outcome.err();
-        outcome?;
+        outcome.map_err(failed)?;
         if let Some((_, bytes)) = round.download {
             // SAFETY: this round has ended too.
             bytes.copy_from_slice(&unsafe { staging.bytes() }[sent..needed]);

@@ -53,7 +53,7 @@ struct Loaded {
 impl Lstm {
     pub(crate) const NAME: &str = "lstm";
 
-    /// The weights that are built into trex.
+    /// The weights that are built into trex. They are the same in every release.
     pub fn baked() -> Lstm {
         static BAKED: LazyLock<Lstm> =
             LazyLock::new(|| Lstm::from_bytes(BAKED_FILE).expect("a test reads the baked weights"));

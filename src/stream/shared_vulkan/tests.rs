@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::*;
+use crate::coder::specimens::sample;
 use crate::stage::lstm::{Batching, Lanes, Network};
-use crate::stream::selftest::sample;
 use crate::{Options, PlanKind, compress, decompress_with};
 
 /// The verdict and the number of steps, where the CPU takes 100 and the device's first takes long.

@@ -9,7 +9,7 @@ use crate::args::Machine;
 use crate::prior::PriorName;
 use crate::values;
 
-const LISTS: &str = "Lists, as in --chunk 64,256,1K; every combination is measured";
+const LISTS: &str = "Lists, separated by commas; every combination is measured";
 
 /// Measures size and speed, both ways, over lists of settings
 #[derive(Parser)]

@@ -6,7 +6,6 @@ use trex::{Overlap, PlanKind, PriorUse};
 use super::Args;
 use crate::options::Coding;
 use crate::prior::{Choice, PriorName};
-use crate::values;
 
 const MAX_POINTS: usize = 1000;
 /// The wide plan's own. The lanes for a `--lane-size` follow from it, so there it is spelled out.
@@ -89,7 +88,7 @@ pub fn all(args: &Args) -> Result<Vec<Point>> {
     })?;
     grid.vary(&args.plan, |point, &plan| {
         point.coding.plan = Some(plan);
-        values::plan_name(plan).into()
+        plan.name().into()
     })?;
     grid.vary(&args.level, |point, &level| {
         point.coding.level = Some(level);

@@ -4,7 +4,8 @@ use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use trex::{Device, Options, Prior, PriorId, ProjectedPrior, Shape, project_device_prior};
+use trex::internal::{Shape, shape};
+use trex::{Device, Options, Prior, PriorId, ProjectedPrior, project_device_prior};
 
 use super::points::Point;
 use crate::args::Machine;
@@ -91,7 +92,7 @@ impl Rig<'_> {
                 options = options.projected_prior(self.project(prior, bits, cap)?);
             }
         }
-        let shape = options.shape(content)?;
+        let shape = shape(&options, content)?;
         let is_primed = shape.prior != PriorId::None;
         if is_primed {
             trex::compress(WARM_UP, &options)?;

@@ -6,7 +6,7 @@ use trex::{Overlap, PlanKind};
 use super::points::{self, Point};
 use super::rig::{Cost, Measurement};
 use crate::input::Input;
-use crate::{report, values};
+use crate::report;
 
 /// Each with its key in the JSON, its heading and its width.
 const SETTING_COLUMNS: [(&str, &str, usize); 10] = [
@@ -70,7 +70,7 @@ fn fields(input: &Input, point: &Point, measurement: &Measurement) -> Value {
         "file": input.json_name(),
         "label": point.label(),
         "level": level,
-        "plan": values::plan_name(shape.plan),
+        "plan": shape.plan.name(),
         "device": device,
         "lanes": shape.lanes,
         "chunk": shape.chunk,
