@@ -1,0 +1,25 @@
+//! `trex._native`, which the Python package wraps. `_native.pyi` has its types.
+
+mod errors;
+mod held;
+mod options;
+mod pieces;
+mod python_file;
+mod streams;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::held::Held;
+    #[pymodule_export]
+    use crate::options::Options;
+    #[pymodule_export]
+    use crate::pieces::{Joiner, block_len, decode_block, encode_piece, locate_blocks, write_all};
+    #[pymodule_export]
+    use crate::streams::{Decoder, Encoder, compress, decompress};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
