@@ -11,6 +11,8 @@ case $shell in
     fish) start='fish -i' setup='function trex; echo $argv[-1] >>~/got; end; source ~/trex.fish' ;;
 esac
 
+# Without these, fish first makes completions from every man page.
+mkdir -p ~/{.local/share,.cache}/fish/generated_completions
 : >~/got
 cd files
 zmodload zsh/zpty
