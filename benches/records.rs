@@ -80,7 +80,7 @@ fn print_sizes(
     print("zstd -19, with the dictionary of zstd --train", with_zstd);
     for (name, coder) in [
         ("trex, with no prior", CpuPrior::with_options(&options.clone().no_prior())?),
-        ("trex, with the baked prior", CpuPrior::with_options(&options)?),
+        ("trex, with the baked prior", CpuPrior::with_options(options)?),
         ("trex, with the trained prior", CpuPrior::upload(prior, options)?),
     ] {
         let archives = coder.compress_batch(records)?;

@@ -15,7 +15,9 @@ const KEYWORDS: [(&str, &str); 4] = [
 pub fn exception(py: Python, error: Error) -> PyErr {
     let name = match error {
         // What a Python file or a signal handler raised comes out as it was.
-        Error::Io(error) => return error.into(),
+        Error::Io(error) if error.get_ref().is_none_or(|inner| inner.is::<PyErr>()) => {
+            return error.into();
+        }
         Error::Truncated => "TruncatedError",
         Error::Corrupt(_) | Error::NotAnArchive(_) | Error::TrailingBytes { .. } => "CorruptError",
         Error::Unsupported(_) => "UnsupportedError",

@@ -33,6 +33,9 @@ pub fn finished() -> PyErr {
 pub struct Encoder {
     encoder: Mutex<Option<trex::Encoder<PythonFile>>>,
     options: Options,
+    /// Kept here, since Python cannot tell a failed write from a Ctrl-C just after a good one.
+    #[pyo3(get)]
+    has_failed: bool,
 }
 
 #[pymethods]
@@ -40,12 +43,17 @@ impl Encoder {
     #[new]
     fn new(py: Python, file: Py<PyAny>, options: &Options) -> PyResult<Encoder> {
         let encoder = options.run(py, || trex::Encoder::new(PythonFile(file), &options.inner))?;
-        Ok(Encoder { encoder: Mutex::new(Some(encoder)), options: options.clone() })
+        Ok(Encoder {
+            encoder: Mutex::new(Some(encoder)),
+            options: options.clone(),
+            has_failed: false,
+        })
     }
 
     fn write(&mut self, py: Python, data: &[u8]) -> PyResult<()> {
         let encoder = unlocked(&mut self.encoder).as_mut().ok_or_else(finished)?;
-        self.options.run(py, || Ok(encoder.write_all(data)?))
+        self.options
+            .run(py, || Ok(encoder.write_all(data).inspect_err(|_| self.has_failed = true)?))
     }
 
     fn finish(&mut self, py: Python) -> PyResult<()> {

@@ -86,7 +86,8 @@ def test_files_of_any_length_are_the_commands(client, command, size, plan):
     trex.dask.compress_file("data", "data.trex", client=client, plan=plan, **BLOCKS)
     flags = [*QUICK_FLAGS, "--block-size", "1000", "--plan", plan]
     assert Path("data.trex").read_bytes() == command("-c", *flags, "data")
-    assert Path("data.trex").stat().st_mode == Path("data").stat().st_mode
+    source, target = Path("data").stat(), Path("data.trex").stat()
+    assert (target.st_mode, target.st_mtime_ns) == (source.st_mode, source.st_mtime_ns)
     trex.dask.decompress_file("data.trex", "copy", client=client)
     assert Path("copy").read_bytes() == DATA[:size]
 
@@ -140,9 +141,14 @@ def test_a_failure_leaves_no_output_and_harms_no_file(client):
     assert Path("old").read_bytes() == b"old"
 
 
-def test_a_source_that_changes_is_an_error(client):
-    Path("data").write_bytes(DATA)
-    archive = Saboteur(500, lambda: Path("data").write_bytes(DATA + b"more"))
+@pytest.mark.parametrize("size", [1500, len(DATA)])
+def test_a_source_that_changes_is_an_error(client, size):
+    """In the short one, every block has been read by then."""
+    Path("data").write_bytes(DATA[:size])
+    archive = Saboteur(
+        len(trex.compress(DATA[:1000], **QUICK)) + 100,
+        lambda: Path("data").write_bytes(DATA + b"more"),
+    )
     with pytest.raises(OSError, match="has changed"):
         trex.dask.compress_file("data", archive, client=client, **BLOCKS)
     with pytest.raises(trex.TruncatedError):
@@ -150,8 +156,9 @@ def test_a_source_that_changes_is_an_error(client):
 
 
 def test_with_no_client_a_local_cluster_starts():
-    Path("data").write_bytes(DATA[:2500])
-    trex.dask.compress_file("data", "data.trex", **BLOCKS)
+    source = Path("no::url")
+    source.write_bytes(DATA[:2500])
+    trex.dask.compress_file(source, "data.trex", **BLOCKS)
     trex.dask.decompress_file("data.trex", "copy")
     assert Path("copy").read_bytes() == DATA[:2500]
 

@@ -28,6 +28,7 @@ def test_the_sizes_of_writes_and_flushes_change_nothing(path):
 def test_reading_as_a_buffered_file_does(path):
     with trex.open(path) as file:
         assert (file.name, file.mode) == ("data.trex", "rb")
+        assert os.fstat(file.fileno()) == path.stat()
         assert file.peek()[:3] == file.read(3) == DATA[:3]
         room = bytearray(2000)
         assert file.readinto(room) == 2000 and room == DATA[3:2003]
@@ -53,6 +54,8 @@ def test_a_seek_passes_a_damaged_block_that_a_read_meets(path):
     with trex.open(io.BytesIO(archive)) as file:
         with pytest.raises(trex.CorruptError):
             file.read()
+        with pytest.raises(trex.TrexError, match="already failed"):
+            file.read()
         file.seek(1000)
         assert file.read() == DATA[1000:]
 
@@ -74,6 +77,20 @@ def test_text_and_appending():
     with trex.open("text.trex", "rt", encoding="utf-16-le") as file:
         assert list(file) == ["naïve\n", "索引\n"]
     assert b"\r\0\n\0" in trex.decompress(Path("text.trex").read_bytes())
+
+
+@pytest.mark.parametrize("content", [b"plain text", trex.compress(DATA, **BLOCKS)[:-1]], ids=len)
+def test_nothing_is_appended_to_a_broken_archive(content):
+    Path("broken.trex").write_bytes(content)
+    with pytest.raises(trex.TrexError):
+        trex.open("broken.trex", "ab")
+    assert Path("broken.trex").read_bytes() == content
+
+
+def test_an_unfinished_append_shows(path):
+    with trex.open(path, "ab"), pytest.raises(trex.TruncatedError):
+        trex.decompress(path.read_bytes())
+    assert trex.decompress(path.read_bytes()) == DATA
 
 
 def test_a_refused_open_leaves_the_file_whole(path):
@@ -133,3 +150,12 @@ def test_a_full_disk_raises_its_own_error_and_leaves_no_valid_archive(room):
     assert caught.value.errno == 28
     with pytest.raises(trex.TruncatedError):
         trex.decompress(disk.held)
+
+
+def test_closing_after_a_failure_that_was_ignored_is_an_error():
+    file = trex.open(SmallDisk(10), "wb", **BLOCKS)
+    with pytest.raises(OSError, match="no space"):
+        file.write(DATA * 4)
+    with pytest.raises(trex.TrexError, match="incomplete"):
+        file.close()
+    assert file.closed

@@ -74,6 +74,7 @@ def test_each_fault_of_an_archive_has_its_exception():
         (trex.OptionError, {"level": 0}),
         (trex.OptionError, {"level": 300}),
         (trex.OptionError, {"threads": -1}),
+        (trex.OptionError, {"prior": None}),
         (trex.OptionError, {"plan": "tall"}),
         (trex.OptionError, {"stages": ["gru"]}),
         (trex.OptionError, {"device": "cuda:x"}),
@@ -96,7 +97,7 @@ def test_a_held_prior_codes_batches(prior):
     held = trex.CpuPrior(prior=prior)
     archives = held.compress_batch(iter(records))
     assert archives == [held.compress(record) for record in records]
-    assert held.decompress_batch(archives) == records
+    assert pickle.loads(pickle.dumps(held)).decompress_batch(archives) == records
     assert trex.decompress(archives[2], prior=prior) == held.decompress(archives[2])
 
 

@@ -79,3 +79,15 @@ def test_a_forked_child_codes_after_its_parent_has():
     assert round_trip(data) == data
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(round_trip, [data]).get(60) == data
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sets a timer")
+def test_ctrl_c_between_small_writes_keeps_what_was_written():
+    signal.signal(signal.SIGALRM, signal.default_int_handler)
+    for _ in range(10):
+        count = 0
+        with pytest.raises(KeyboardInterrupt), trex.open("log.trex", "wb", **QUICK) as file:
+            signal.setitimer(signal.ITIMER_REAL, 0.002)
+            while True:
+                count += file.write(b"x")
+        assert len(trex.decompress(Path("log.trex").read_bytes())) in (count, count + 1)

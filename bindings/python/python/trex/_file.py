@@ -7,10 +7,12 @@ import sys
 from typing import IO, Any, Literal, TypeAlias, Unpack, overload
 
 from . import _native
+from ._errors import TrexError
 from ._memory import frozen
-from ._options import Options, for_reading, for_writing, prepared
+from ._options import Options, Settings, for_reading, for_writing, prepared
 
-Target: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes] | IO[bytes]
+FilePath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Target: TypeAlias = FilePath | IO[bytes]
 BinaryMode: TypeAlias = Literal["r", "rb", "w", "wb", "x", "xb", "a", "ab"]
 TextMode: TypeAlias = Literal["rt", "wt", "xt", "at"]
 
@@ -47,11 +49,18 @@ class _Content(io.RawIOBase):
         return self._decoder.tell()
 
 
+def _check_whole(path: FilePath) -> None:
+    """Refuses a file after which no appended archive could be read."""
+    if os.path.isfile(path) and os.path.getsize(path):
+        with builtins.open(path, "rb") as file:
+            _native.locate_blocks(file, prepared(Settings()))
+
+
 class TrexFile(io.BufferedIOBase):
     """A binary file that compresses what is written to it, or decompresses as it is read.
 
     `filename` is a path, or a file object, which is left open. Closing ends the archive.
-    After a failed or interrupted write it is left without its end, and does not decode.
+    After a write that failed or was stopped midway it is left without its end, and does not decode.
     As with lzma, `flush` writes nothing.
     """
 
@@ -59,7 +68,6 @@ class TrexFile(io.BufferedIOBase):
     _owns_file = False
     _reader: io.BufferedReader | None = None
     _encoder: _native.Encoder | None = None
-    _has_failed = False
 
     def __init__(
         self, filename: Target, mode: BinaryMode = "r", **options: Unpack[Options]
@@ -75,6 +83,8 @@ class TrexFile(io.BufferedIOBase):
         self._written = 0
         file: IO[bytes]
         if isinstance(filename, str | bytes | os.PathLike):
+            if mode[0] == "a":
+                _check_whole(filename)
             file = builtins.open(filename, self.mode)  # noqa: SIM115
             self._owns_file = True
         elif hasattr(filename, "read" if reads else "write"):
@@ -86,6 +96,9 @@ class TrexFile(io.BufferedIOBase):
             self._reader = io.BufferedReader(_Content(file, native), _BUFFER_SIZE)
         else:
             self._encoder = _native.Encoder(file, native)
+            # With the frame's first bytes on disk, a killed append cannot pass for a whole archive.
+            if hasattr(file, "flush"):
+                file.flush()
 
     def _open_file(self) -> IO[bytes]:
         if self._file is None:
@@ -101,6 +114,9 @@ class TrexFile(io.BufferedIOBase):
     @property
     def name(self) -> Any:
         return self._open_file().name
+
+    def fileno(self) -> int:
+        return self._open_file().fileno()
 
     def readable(self) -> bool:
         self._open_file()
@@ -136,11 +152,7 @@ class TrexFile(io.BufferedIOBase):
             self._open_file()
             raise io.UnsupportedOperation("the file is not open for writing")
         data = frozen(data)
-        try:
-            self._encoder.write(data)
-        except BaseException:
-            self._has_failed = True
-            raise
+        self._encoder.write(data)
         self._written += len(data)
         return len(data)
 
@@ -148,9 +160,13 @@ class TrexFile(io.BufferedIOBase):
         file, encoder = self._file, self._encoder
         self._file = self._reader = self._encoder = None
         try:
-            # The caller has had the failure, which a second one would only hide.
-            if encoder is not None and not self._has_failed:
+            if encoder is None:
+                return
+            if not encoder.has_failed:
                 encoder.finish()
+            # An exception that is on its way, such as a Ctrl-C, must not be replaced.
+            elif sys.exception() is None:
+                raise TrexError("the archive is incomplete, since a write failed")
         finally:
             super().close()
             if file is not None and self._owns_file:

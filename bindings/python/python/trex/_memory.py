@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TypeAlias, Unpack
 
 from . import _native
-from ._options import Options, for_reading, for_writing, prepared
+from ._options import Options, Settings, for_reading, for_writing, prepared
 
 Data: TypeAlias = bytes | bytearray | memoryview
 
@@ -26,7 +26,14 @@ def decompress(data: Data, **options: Unpack[Options]) -> bytes:
 
 class _HeldPrior:
     def __init__(self, options: Options, on_gpu: bool) -> None:
-        self._held = _native.Held(_native.Options(for_writing(options)), on_gpu)
+        self.__setstate__((for_writing(options), on_gpu))
+
+    def __getstate__(self) -> tuple[Settings, bool]:
+        return self._state
+
+    def __setstate__(self, state: tuple[Settings, bool]) -> None:
+        settings, on_gpu = self._state = state
+        self._held = _native.Held(_native.Options(settings), on_gpu)
 
     def compress(self, data: Data) -> bytes:
         """Gives an ordinary archive."""

@@ -65,8 +65,10 @@ class Settings:
 def for_reading(options: Options) -> Settings:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    fields: dict[str, Any] = {**options, "stages": tuple(options.get("stages", ()))}
-    if (prior := options.get("prior", "auto")) not in _PRIOR_WORDS:
+    fields: dict[str, Any] = {**options, "stages": tuple(options.get("stages") or ())}
+    if (prior := options.get("prior", "auto")) is None:
+        raise OptionError('prior must be a path, "auto", "baked" or "none"')
+    if prior not in _PRIOR_WORDS:
         fields["prior"] = _read(prior)
     if (weights := options.get("weights")) is not None:
         fields["weights"] = _read(weights)

@@ -60,6 +60,8 @@ def run_in_order(
                 take(running.popleft().result())
         while running:
             take(running.popleft().result())
+        # Coding the last blocks takes long enough for a log to grow.
+        job.check_unchanged()
     finally:
         # A traceback would keep them alive.
         for future in (*running, shared):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import fsspec
@@ -23,7 +24,10 @@ class Job:
         settings: Settings,
         options: Options,
     ) -> None:
-        self.files, self.path = fsspec.url_to_fs(source, **storage_options or {})
+        if isinstance(source, Path):
+            self.files, self.path = fsspec.filesystem("file"), os.path.abspath(source)
+        else:
+            self.files, self.path = fsspec.url_to_fs(source, **storage_options or {})
         self.size, self._modified = self._state()
         # Dask counts a task as one thread.
         threads = options.get("threads", 1)
@@ -39,10 +43,13 @@ class Job:
             return info["size"], self.files.modified(self.path)
         return info["size"], None
 
+    def check_unchanged(self, was_read_whole: bool = True) -> None:
+        if not was_read_whole or self._state() != (self.size, self._modified):
+            raise OSError(f"{self.path!r} has changed, or is another file on a worker")
+
     def read(self, start: int, end: int) -> bytes:
         data: bytes = self.files.cat_file(self.path, start=start, end=end)
-        if len(data) != end - start or self._state() != (self.size, self._modified):
-            raise OSError(f"{self.path!r} has changed, or is another file on a worker")
+        self.check_unchanged(len(data) == end - start)
         return data
 
     def _encoding(self) -> _native.Options:

@@ -32,7 +32,7 @@ def created(target: Target, job: Job, overwrite: bool) -> Iterator[IO[bytes]]:
             file.flush()
             os.fsync(handle)
         if source is not None:
-            _copy_access(source.stat(), name)
+            _copy_metadata(source.stat(), name)
         _check_free(path, source, overwrite)
         os.replace(name, path)
     except BaseException:
@@ -50,8 +50,9 @@ def _check_free(path: Path, source: Path | None, overwrite: bool) -> None:
         raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(path))
 
 
-def _copy_access(source: os.stat_result, name: str) -> None:
+def _copy_metadata(source: os.stat_result, name: str) -> None:
     """Never makes the output more readable than the source."""
+    os.utime(name, ns=(source.st_atime_ns, source.st_mtime_ns))
     is_same_group = os.stat(name).st_gid == source.st_gid
     os.chmod(name, source.st_mode & (0o777 if is_same_group else 0o700))
 
