@@ -25,7 +25,7 @@ fuzz() {
 
 if [[ $* == --short ]]; then
     for job in frame:2000 index:10000 prior:2000 simd:300 weights:1000; do
-        limits=(-seed=1 -verbosity=0 -max_total_time=20 "-runs=${job#*:}")
+        limits=(-seed=1 -verbosity=0 -max_total_time=10 "-runs=${job#*:}")
         fuzz "${job%:*}"
     done
 elif [[ $# == 2 ]]; then

@@ -13,7 +13,12 @@ use crate::tune::{Config, Subject};
 fn every_configuration_is_exact_or_is_refused_by_the_static_tier() {
     let workload = Workload { lstm: Lstm::baked(), lane_counts: vec![1], is_cold: false };
     let open = || vulkan_subject(0, &workload).unwrap().1;
-    let (configs, default) = (open().space().configs(), open().space().default.clone());
+    let (mut configs, default) = (open().space().configs(), open().space().default.clone());
+    if let Ok(count) = std::env::var("TREX_VULKAN_CONFIGS") {
+        fastrand::Rng::with_seed(1).shuffle(&mut configs);
+        configs.truncate(count.parse().unwrap());
+        configs.push(default.clone());
+    }
     let is_built =
         |subject: &mut Box<dyn Subject>, config: &&Config| match subject.build(config).unwrap() {
             Ok(()) if subject.is_exact().unwrap() => true,
