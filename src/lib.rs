@@ -46,8 +46,8 @@ pub use train::{LstmTrainer, Trained, TrainedLstm, Trainer};
 pub mod internal {
     pub use crate::stream::{
         Check, Confirmation, Joiner, Location, STAGED_LEVEL, SearchSettings, Shape, Trial, Tuner,
-        block_len, decode_block, encode_piece, interruptible, locate_blocks, selftest, shape,
-        take_device_used,
+        block_len, check_appendable, decode_block, encode_piece, interruptible, locate_blocks,
+        selftest, shape, take_device_used,
     };
 }
 

@@ -14,6 +14,7 @@ pub(crate) struct FrameReader<R> {
     source: Source<R>,
     cursor: Cursor,
     bookmarks: Bookmarks,
+    padding_start: Option<u64>,
 }
 
 impl<R: BufRead> FrameReader<R> {
@@ -22,6 +23,7 @@ impl<R: BufRead> FrameReader<R> {
             source: Source::new(inner),
             cursor: Cursor::default(),
             bookmarks: Bookmarks::new(),
+            padding_start: None,
         }
     }
 
@@ -53,6 +55,11 @@ impl<R: BufRead> FrameReader<R> {
     /// How many bytes have been read.
     pub fn position(&self) -> u64 {
         self.source.position
+    }
+
+    /// Where the zeros after the last frame start, once any have been read.
+    pub fn padding_start(&self) -> Option<u64> {
+        self.padding_start
     }
 
     pub fn into_inner(self) -> R {
@@ -118,6 +125,7 @@ impl<R: BufRead> FrameReader<R> {
         }
         // Zeros between two frames may be a frame that the disk lost, so they pass only at the end.
         if opening.iter().all(|&byte| byte == 0) && self.source.only_zeros_remain()? {
+            self.padding_start = self.padding_start.or((!opening.is_empty()).then_some(offset));
             return Ok(None);
         }
         Err(Error::TrailingBytes { offset })

@@ -7,7 +7,7 @@ use super::method::{Method, plan_from_header, prior_from_header};
 use super::priming::{Priming, PriorId};
 use super::stages::{StageId, Stages};
 use crate::format::FrameReader;
-use crate::{PlanKind, Prior, Result};
+use crate::{Error, PlanKind, Prior, Result};
 
 /// A read that is after a header takes this much, and so little of the payload behind it.
 pub(super) const HEADER_READ_LEN: usize = 512;
@@ -79,4 +79,16 @@ fn push_new<T: PartialEq>(seen: &mut Vec<T>, value: T) {
     if !seen.contains(&value) {
         seen.push(value);
     }
+}
+
+/// Checks an archive's headers and indexes, and that a frame put after it could be read.
+pub fn check_appendable(archive: impl Read + Seek) -> Result<()> {
+    let mut frames = FrameReader::new(BufReader::with_capacity(HEADER_READ_LEN, archive));
+    while let Some((info, _)) = frames.next_header()? {
+        frames.skip_payload(&info)?;
+    }
+    frames.padding_start().map_or(Ok(()), |len| {
+        let advice = format!("cannot append after zero padding; cut the file to {len} bytes first");
+        Err(Error::InvalidOption(advice))
+    })
 }

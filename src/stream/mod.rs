@@ -37,7 +37,7 @@ pub use backends::{Backend, backends};
 pub use decoder::Decoder;
 pub use encoder::Encoder;
 pub use held::{CpuPrior, GpuPrior, compress_gpu, compress_gpu_phases, compress_gpu_with_prior};
-pub use list::{ArchiveInfo, list};
+pub use list::{ArchiveInfo, check_appendable, list};
 pub use method::Shape;
 pub use oneshot::{compress, decompress, decompress_with};
 pub use options::{Device, Options, interruptible, shape, take_device_used};

@@ -18,7 +18,7 @@ mod _native {
     #[pymodule_export]
     use crate::pieces::{Joiner, block_len, decode_block, encode_piece, locate_blocks, write_all};
     #[pymodule_export]
-    use crate::streams::{Decoder, Encoder, compress, decompress};
+    use crate::streams::{Decoder, Encoder, check_appendable, compress, decompress};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -7,6 +7,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use crate::errors::detached;
 use crate::options::Options;
 use crate::python_file::PythonFile;
 
@@ -102,4 +103,9 @@ impl Decoder {
     fn tell(&mut self) -> PyResult<u64> {
         Ok(unlocked(&mut self.decoder).stream_position()?)
     }
+}
+
+#[pyfunction]
+pub fn check_appendable(py: Python, file: Py<PyAny>) -> PyResult<()> {
+    detached(py, || trex::internal::check_appendable(PythonFile(file)))
 }

@@ -87,6 +87,15 @@ def test_nothing_is_appended_to_a_broken_archive(content):
     assert Path("broken.trex").read_bytes() == content
 
 
+@pytest.mark.parametrize("zeros", [1, 3, 512])
+def test_nothing_is_appended_after_padding(path, zeros):
+    archive = path.read_bytes()
+    path.write_bytes(archive + bytes(zeros))
+    with pytest.raises(trex.OptionError, match=f"cut the file to {len(archive)} bytes"):
+        trex.open(path, "ab")
+    assert path.read_bytes() == archive + bytes(zeros)
+
+
 def test_an_unfinished_append_shows(path):
     with trex.open(path, "ab"), pytest.raises(trex.TruncatedError):
         trex.decompress(path.read_bytes())

@@ -9,7 +9,7 @@ from typing import IO, Any, Literal, TypeAlias, Unpack, overload
 from . import _native
 from ._errors import TrexError
 from ._memory import frozen
-from ._options import Options, Settings, for_reading, for_writing, prepared
+from ._options import Options, for_reading, for_writing, prepared
 
 FilePath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Target: TypeAlias = FilePath | IO[bytes]
@@ -53,7 +53,7 @@ def _check_whole(path: FilePath) -> None:
     """Refuses a file after which no appended archive could be read."""
     if os.path.isfile(path) and os.path.getsize(path):
         with builtins.open(path, "rb") as file:
-            _native.locate_blocks(file, prepared(Settings()))
+            _native.check_appendable(file)
 
 
 class TrexFile(io.BufferedIOBase):
