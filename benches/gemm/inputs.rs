@@ -66,11 +66,6 @@ impl<T: Encode<Sum: Finish> + From<i8>> Inputs<T> {
         Inputs { shape, a, b, element: PhantomData }
     }
 
-    pub fn with_in_b(mut self, value: T) -> Inputs<T> {
-        cast_slice_mut(&mut self.b)[0] = value;
-        self
-    }
-
     pub fn a(&self) -> Matrix<'_, T> {
         let (Shape { m, k, form, .. }, a) = (self.shape, cast_slice(&self.a));
         if form == Form::Tn { Matrix::new(a, k, m).t() } else { Matrix::new(a, m, k) }
@@ -95,5 +90,13 @@ impl<T: Encode<Sum: Finish> + From<i8>> Inputs<T> {
         Rival::new(self.shape, move |c: &mut [T::Sum]| {
             cpu.multiply_packed(a, &b, MatrixMut::new(c, m, n), Epilogue::STORE).unwrap();
         })
+    }
+}
+
+impl Inputs<i8> {
+    /// With B halved, which brings it within the bound that quantised weights keep to.
+    pub fn bounded(mut self) -> Inputs<i8> {
+        cast_slice_mut::<_, i8>(&mut self.b).iter_mut().for_each(|value| *value /= 2);
+        self
     }
 }

@@ -134,20 +134,20 @@ fn integers(cpu: Cpu, onednn: Option<&OneDnn>) -> anyhow::Result<()> {
 }
 
 fn integers_beside_floats() {
-    print_headings(["kernels and shape", "int8", "f32", "ratio", "int8 with -128 in B", "ratio"]);
+    print_headings(["kernels and shape", "int8", "f32", "ratio", "int8, B bounded", "ratio"]);
     for (set, cpu) in available().filter(|&(set, _)| set != Instructions::Vnni) {
         for shape in [INTEGER_SHAPES[1], INTEGER_SHAPES[5], CUBE] {
             let (bytes, floats) = (Inputs::<i8>::new(shape), Inputs::<f32>::new(shape));
-            let lowest = Inputs::<i8>::new(shape).with_in_b(i8::MIN);
-            let speeds = race(&mut [floats.packed(cpu), bytes.packed(cpu), lowest.packed(cpu)]);
+            let bounded = Inputs::<i8>::new(shape).bounded();
+            let speeds = race(&mut [floats.packed(cpu), bytes.packed(cpu), bounded.packed(cpu)]);
             let [bytes, floats, ratio] = compared(speeds[1], &speeds[..1]);
-            let [lowest, _, its_ratio] = compared(speeds[2], &speeds[..1]);
+            let [bounded, _, its_ratio] = compared(speeds[2], &speeds[..1]);
             print_row(&[
                 format!("{} {shape}", set.name()),
                 bytes,
                 floats,
                 ratio,
-                lowest,
+                bounded,
                 its_ratio,
             ]);
         }

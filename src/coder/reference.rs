@@ -13,7 +13,7 @@ use crate::model::mixer::{
     step_shared, weights_len,
 };
 use crate::model::node::{self, Bucket, EVIDENCE_SCALE, ROOT, step};
-use crate::model::stage::{Ensemble, SURE_BYTES_SHOWN};
+use crate::model::stage::{Ensemble, MISSED_BYTES_SHOWN, are_stages_asked};
 use crate::model::sure::{Forecast, Gate, REFUTED};
 use crate::model::{Model, Overlap, Plan, Primer, PriorUse, Wave, blend};
 use crate::{CodedByte, Isa, Result};
@@ -199,11 +199,12 @@ impl<S: Stream> Lane<S> {
     /// Codes one step, and after a byte's last any sure bytes that follow.
     fn take_turn(&mut self, block: &mut Block, team: &mut Team) {
         // A wide lane's bytes have all been shown, between slices.
-        while !block.primer.stages.is_empty() && self.shown < block.done[self.number] {
+        while are_stages_asked(&block.primer, self.forecast) && self.shown < block.done[self.number]
+        {
             let byte = self.take_byte(block);
             block.ensemble.advance(self.number, &[byte]);
-            // Any others were sure bytes.
-            let first_shown = block.done[self.number].saturating_sub(SURE_BYTES_SHOWN as usize);
+            // The stages had no part in any others.
+            let first_shown = block.done[self.number].saturating_sub(MISSED_BYTES_SHOWN as usize);
             self.shown = self.shown.max(first_shown);
         }
         if self.step.is_first() {
@@ -386,13 +387,13 @@ impl<S: Stream> Lane<S> {
             });
         }
         let mut chances = sums.map(squash);
-        let (nibble, share) = if block.primer.stages.is_empty() {
-            self.code(&chances, known)
-        } else {
+        let (nibble, share) = if are_stages_asked(&block.primer, self.forecast) {
             let (nibble, share, blended) = self.blend(block, team, &now, sums, known);
             chances =
                 std::array::from_fn(|node| blend::taught_chance(chances[node], blended[node]));
             (nibble, share)
+        } else {
+            self.code(&chances, known)
         };
         if share >= model.skip_share {
             return nibble;

@@ -12,7 +12,7 @@ use crate::format::MAX_STAGES;
 use crate::model::blend;
 use crate::model::mixer::{PerNode, Situation};
 use crate::model::node::step;
-use crate::model::stage::{Ensemble, SURE_BYTES_SHOWN};
+use crate::model::stage::{Ensemble, MISSED_BYTES_SHOWN, are_stages_asked};
 
 /// What passes between a lane and the stages.
 #[derive(Default)]
@@ -48,7 +48,7 @@ impl Stages<'_, '_> {
             Stages::Own(ensemble) => {
                 while lane.staging.shown < lane.offset {
                     ensemble.advance(lane.number as usize, &[take_byte(text, lane)]);
-                    let first_shown = lane.offset.saturating_sub(SURE_BYTES_SHOWN);
+                    let first_shown = lane.offset.saturating_sub(MISSED_BYTES_SHOWN);
                     lane.staging.shown = lane.staging.shown.max(first_shown);
                 }
                 &**ensemble
@@ -61,6 +61,11 @@ impl Stages<'_, '_> {
 }
 
 impl<S: Stream, const ROW: usize> Turn<'_, '_, S, ROW> {
+    #[inline(always)]
+    pub fn asks_stages(&self) -> bool {
+        are_stages_asked(&self.block.primer, self.lane.forecast)
+    }
+
     /// Codes one nibble from the mixer's `sums` and the stages' logits, and teaches the blend.
     #[inline(always)]
     pub fn blend<V: Vector>(&mut self, now: &Situation, sums: V, known: usize) -> Coded<V> {

@@ -81,7 +81,7 @@ impl<S: Stream> Group<'_, '_, '_, S> {
                 let mut turn =
                     Turn::<S, ROW> { block, team: &mut teams[team_of(index)], lane, log };
                 while turn.lane.offset < turn.lane.end {
-                    if !block.primer.stages.is_empty() {
+                    if turn.asks_stages() {
                         stages.consult(block.text, turn.lane);
                     }
                     turn.take::<V>();

@@ -68,7 +68,7 @@ impl<S: Stream, const ROW: usize> Turn<'_, '_, S, ROW> {
             }
             sums = sums.add(inputs.values[input].scale(weights));
         });
-        if !self.block.primer.stages.is_empty() {
+        if self.asks_stages() {
             return self.blend(&inputs.now, sums, known);
         }
         let chances = nibble::squash(sums);

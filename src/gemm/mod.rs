@@ -15,7 +15,7 @@ pub(crate) mod suite;
 #[cfg(feature = "vulkan")]
 pub(crate) mod vulkan;
 
-pub(crate) use cpu::{Blocking, Cpu, Encode, Finish, Instructions, Packed};
+pub(crate) use cpu::{Blocking, Cpu, Encode, Finish, Instructions, MAX_PAIR_SUM, Packed};
 #[cfg(feature = "cuda")]
 pub(crate) use cuda::check_cuda;
 pub(crate) use element::{Element, Format, Output, Sum};

@@ -3,13 +3,23 @@
 use std::any::Any;
 use std::sync::Arc;
 
-use super::Plan;
 use super::blend::LOGIT_LIMIT;
 use super::mixer::PerNode;
+use super::sure::Forecast;
+use super::{Plan, Primer};
 use crate::{Isa, Result};
 
-/// Stages see only this many bytes at the end of a run of sure ones, which keeps long runs fast.
-pub(crate) const SURE_BYTES_SHOWN: u32 = 32;
+/// Stages rest on a byte whose match is at least this likely to hold, out of 65536. They would add
+/// next to nothing there, and in a log that is most bytes.
+const RESTING_SHARE: u32 = 57344;
+/// They then see only this many bytes at the end of the run that they missed.
+pub(crate) const MISSED_BYTES_SHOWN: u32 = 4;
+
+/// Whether a byte that is spelled, and has this forecast, is coded with the stages' help.
+#[inline(always)]
+pub(crate) fn are_stages_asked(primer: &Primer, forecast: Option<Forecast>) -> bool {
+    !primer.stages.is_empty() && forecast.is_none_or(|it| it.share < RESTING_SHARE)
+}
 
 /// A predictor that is added to a level's own model, with [`Options::stage`](crate::Options::stage).
 ///
@@ -59,7 +69,7 @@ pub trait Predictor: Send + Sync {
     /// Moves the lanes from `first_lane` on, each past one byte.
     ///
     /// The wide plan gives all the lanes that had a byte left, and the narrow plan one. Of a run
-    /// of bytes that a narrow model's match foretold, it gives only the last 32. A lane's last
+    /// of bytes that a narrow model's match foretold, it gives only the last 4. A lane's last
     /// bytes may never be given. CRLF line ends may have been made LF, and x86 addresses absolute.
     fn advance(&mut self, first_lane: usize, bytes: &[CodedByte]);
 }

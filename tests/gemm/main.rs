@@ -26,7 +26,7 @@ fn main() {
     let on_each_set = named![fn(Cpu);
         self::passes_the_suite,
         products::the_deepest_integer_sums_are_exact,
-        products::one_lowest_weight_anywhere_is_exact,
+        products::one_pair_over_the_bound_anywhere_is_exact,
         products::float_bits_ignore_threads_layout_and_packing,
         allocation::warm_products_allocate_nothing,
     ];

@@ -10,7 +10,7 @@ use crate::{Error, Isa};
 
 pub fn the_deepest_integer_sums_are_exact(cpu: Cpu) {
     let k = Problem::MAX_INTEGER_DEPTH;
-    let ends = [(-128, -128), (-128, 127), (-128, -127), (127, -128), (127, 127)];
+    let ends = [(-128, -128), (-128, 127), (-128, -64), (127, -128), (127, 64), (127, -64)];
     for (m, (x, y)) in ends.into_iter().flat_map(|pair| [(1, pair), (9, pair)]) {
         let (a, b) = (vec![x; m * k], vec![y; k * 3]);
         let (a, b) = (Matrix::<i8>::new(&a, m, k), Matrix::new(&b, k, 3));
@@ -23,19 +23,25 @@ pub fn the_deepest_integer_sums_are_exact(cpu: Cpu) {
     }
 }
 
-/// If packing misses it, a single row runs on a kernel that would have to negate it.
-pub fn one_lowest_weight_anywhere_is_exact(cpu: Cpu) {
-    let (lines, len, stride) = (5, 7, 9);
+/// If packing misses it, a single row runs on a kernel that would saturate.
+pub fn one_pair_over_the_bound_anywhere_is_exact(cpu: Cpu) {
+    let (lines, len, stride) = (6, 10, 11);
     for stored in [Layout::new(lines, len), Layout::new(lines, len).t()] {
         let layout = stored.stride(stride);
         let (k, n) = (layout.rows, layout.cols);
-        for (row, col) in (0..k * n).map(|at| (at / n, at % n)) {
-            let mut data = vec![0; lines * stride];
-            data[layout.index(0, row, col)] = i8::MIN;
-            let (b, mut c) = (cpu.pack(Matrix { data: &data, layout }).unwrap(), vec![0i32; n]);
-            let a = Matrix::new(&[-3; 7], 1, k);
-            cpu.multiply_packed(a, &b, MatrixMut::new(&mut c, 1, n), Epilogue::STORE).unwrap();
-            assert_eq!(c[col], 384, "at {row}, {col}");
+        for (row, col) in (0..k / 2 * n).map(|at| (at / n * 2, at % n)) {
+            for pair in [[127, 1], [127, 2], [-128, 0], [-128, -1]] {
+                let mut data = vec![0; lines * stride];
+                [data[layout.index(0, row, col)], data[layout.index(0, row + 1, col)]] = pair;
+                let (b, mut c) = (cpu.pack(Matrix { data: &data, layout }).unwrap(), vec![0i32; n]);
+                let a = Matrix::new(&[127i8; 10], 1, k);
+                cpu.multiply_packed(a, &b, MatrixMut::new(&mut c, 1, n), Epilogue::STORE).unwrap();
+                assert_eq!(
+                    c[col],
+                    127 * pair.map(i32::from).iter().sum::<i32>(),
+                    "at {row}, {col}"
+                );
+            }
         }
     }
 }

@@ -30,7 +30,7 @@ fn cases() -> Vec<(String, Options, usize)> {
     for level in [1, 2, 5, 6, 8] {
         cases.push((format!("narrow-{level}"), plain.clone().level(level), 9_000));
     }
-    for level in [6, 8] {
+    for level in [6, 8, 9] {
         cases.push((format!("narrow-{level}-repeats"), plain.clone().level(level), 90_000));
     }
     cases.push(("narrow-5-calls".into(), plain.clone(), 3_000));

@@ -151,12 +151,12 @@ fn an_archive_names_the_weights_that_it_needs() {
 #[test]
 fn every_back_end_shows_a_stage_the_same_bytes_and_errors_both_ways() {
     let content = [mixed(1_500, 300, 3), vec![b'x'; 501]].concat();
-    for plan in PLANS {
+    for (plan, level) in PLANS.into_iter().flat_map(|plan| [(plan, 5), (plan, 8)]) {
         let mut seen = Vec::new();
         for &isa in Isa::ALL.iter().filter(|isa| isa.is_available()) {
             let stage = Probe { logit: i16::MIN, ..probe("p") };
-            let options =
-                Options::new().plan(plan).lanes(4).no_prior().isa(isa).stage(stage.clone());
+            let options = Options::new().level(level).plan(plan).lanes(4).no_prior();
+            let options = options.isa(isa).stage(stage.clone());
             let archive = compress(&content, &options).unwrap();
             seen.push(std::mem::take(&mut *stage.calls.lock().unwrap()));
             assert!(decompress_with(&archive, &options).unwrap() == content);
@@ -165,21 +165,30 @@ fn every_back_end_shows_a_stage_the_same_bytes_and_errors_both_ways() {
         assert!(seen.iter().all(|calls| *calls == seen[0]));
         let of_first_lane = seen[0].iter().filter(|call| call.0 == 0).map(|call| call.1[0]);
         let (bytes, errors): (Vec<u8>, Vec<_>) = of_first_lane.unzip();
-        assert!(bytes.len() > 200 && bytes[..200] == content[..200]);
+        let mut lane = content[..501].iter();
+        assert!(bytes.iter().all(|byte| lane.any(|it| it == byte)));
+        // Only a narrow lane leaves bytes out.
+        assert!(bytes.len() >= if plan == PlanKind::Wide { 500 } else { 100 });
         assert!(errors.iter().any(|errors| errors.iter().all(|&error| error != 0)));
     }
 }
 
 #[test]
-fn a_stage_sees_only_the_end_of_a_long_sure_run() {
-    let content = [&b"abc".repeat(10_000)[..], b"!?"].concat();
-    for &isa in Isa::ALL.iter().filter(|isa| isa.is_available()) {
-        let stage = probe("p");
-        let options = Options::new().no_prior().isa(isa).stage(stage.clone());
-        let archive = compress(&content, &options).unwrap();
-        let seen: Vec<_> = stage.calls.lock().unwrap().iter().map(|call| call.1[0].0).collect();
-        assert!(seen.len() < 1_000 && seen.ends_with(&content[30_000 - 32..30_001]));
-        assert!(decompress_with(&archive, &Options::new().stage(stage)).unwrap() == content);
+fn a_stage_sees_only_the_end_of_a_foretold_run() {
+    // The short run ends before level 8 is sure of a byte, so there the stage is resting.
+    for (level, len) in [(5, 30_000), (8, 600)] {
+        let content = [&b"abcdefghij".repeat(len / 10)[..], b"!?"].concat();
+        for &isa in Isa::ALL.iter().filter(|isa| isa.is_available()) {
+            let stage = probe("p");
+            let options = Options::new().level(level).no_prior().isa(isa).stage(stage.clone());
+            let archive = compress(&content, &options).unwrap();
+            let seen: Vec<_> = stage.calls.lock().unwrap().iter().map(|call| call.1[0].0).collect();
+            assert!(
+                seen.len() < 300 && seen.ends_with(b"hij!") && !seen.ends_with(b"fghij!"),
+                "{seen:?}"
+            );
+            assert!(decompress_with(&archive, &Options::new().stage(stage)).unwrap() == content);
+        }
     }
 }
 

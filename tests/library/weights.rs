@@ -57,7 +57,7 @@ pub fn small_lstm(seed: u64) -> Lstm {
 #[test]
 fn the_baked_weights_are_small_and_are_those_that_were_released() {
     assert!(Lstm::baked().as_bytes().len() <= 600_000);
-    assert_eq!(format!("{:08x}", Lstm::baked().id()), "9f7fb32d");
+    assert_eq!(format!("{:08x}", Lstm::baked().id()), "87303c29");
 }
 
 #[test]

@@ -55,11 +55,6 @@ pub(crate) trait Encode: Element {
     fn as_words(_data: &[Self]) -> Option<&[u32]> {
         None
     }
-
-    /// Whether any of `run` is -128, whose sign cannot be flipped.
-    fn has_lowest(_run: &[Self]) -> bool {
-        false
-    }
 }
 
 impl Encode for f32 {
@@ -124,9 +119,5 @@ impl Encode for i8 {
                 words[at] = word ^ flipped;
             }
         }
-    }
-
-    fn has_lowest(run: &[i8]) -> bool {
-        run.iter().min() == Some(&i8::MIN)
     }
 }

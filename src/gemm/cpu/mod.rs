@@ -21,7 +21,7 @@ pub(crate) use finish::Finish;
 pub(crate) use instructions::Instructions;
 use kernel::Kernel;
 use pack::Lines;
-pub(crate) use packed::Packed;
+pub(crate) use packed::{MAX_PAIR_SUM, Packed};
 use schedule::Job;
 use sums::Right;
 

@@ -97,7 +97,7 @@ impl<'a, T: Encode> Lines<'a, T> {
                 _ => self.interleave(encoding, width, words),
             }
         }
-        Panels { words, panel_step: steps * width }
+        Panels { words, panel_step: steps * width, starts: &[] }
     }
 
     /// Packs whole panels of whole steps, if the kernel has code for that, and says whether it did.

@@ -2,8 +2,10 @@
 
 use std::marker::PhantomData;
 
+use bytemuck::{must_cast, must_cast_slice};
+
 use super::buffer::Buffer;
-use super::encode::Encode;
+use super::encode::{Encode, Encoding};
 use super::kernel::{Kernel, Panels};
 use super::pack::Lines;
 use super::{Blocking, Instructions};
@@ -11,31 +13,32 @@ use crate::Result;
 use crate::gemm::problem::{invalid, too_large};
 use crate::gemm::{Layout, Matrix, Operand};
 
+/// An int8 B is bounded if, down each column, elements 2i and 2i + 1 add up to no more than this
+/// either way. Their products with two unsigned bytes then add up within 16 bits.
+pub(crate) const MAX_PAIR_SUM: i16 = 128;
+
 /// A K × N matrix in the order in which kernels read it.
 #[derive(Clone, Debug)]
 pub(crate) struct Packed<T> {
     layout: Layout,
     general: Arranged,
     /// A second, smaller copy. A product of few rows spends its time on reading B.
-    symmetric: Option<Arranged>,
+    bounded: Option<Arranged>,
     element: PhantomData<T>,
 }
 
 impl<T: Encode> Packed<T> {
     pub(super) fn new(set: Instructions, b: Matrix<T>) -> Result<Packed<T>> {
         b.operand().check("B")?;
-        let Layout { rows, cols, stride, batches, .. } = b.layout;
+        let Layout { rows, cols, batches, .. } = b.layout;
         if batches != 1 {
             return Err(invalid(format_args!("a packed B is one matrix, not {batches}")));
         }
-        let symmetric = Kernel::symmetric(set, T::FORMAT).filter(|_| {
-            let (lines, len) = b.layout.stored();
-            len > 0 && !(0..lines).any(|line| T::has_lowest(&b.data[line * stride..][..len]))
-        });
+        let bounded = Kernel::bounded(set, T::FORMAT).map(|kernel| Arranged::new(kernel, b));
         Ok(Packed {
             layout: Layout::new(rows, cols),
             general: Arranged::new(Kernel::general(set, T::FORMAT), b)?,
-            symmetric: symmetric.map(|kernel| Arranged::new(kernel, b)).transpose()?,
+            bounded: bounded.transpose()?.filter(Arranged::is_bounded),
             element: PhantomData,
         })
     }
@@ -46,7 +49,7 @@ impl<T: Encode> Packed<T> {
 
     /// The copy that suits an A of this many rows.
     pub(super) fn arranged_for(&self, rows: usize, blocking: &Blocking) -> &Arranged {
-        self.symmetric.as_ref().filter(|_| rows <= blocking.few_rows).unwrap_or(&self.general)
+        self.bounded.as_ref().filter(|_| rows <= blocking.few_rows).unwrap_or(&self.general)
     }
 }
 
@@ -56,6 +59,8 @@ pub(super) struct Arranged {
     pub kernel: Kernel,
     steps: usize,
     words: Buffer,
+    /// See [`Panels::starts`]. They are for the whole of K.
+    starts: Vec<u32>,
 }
 
 impl Arranged {
@@ -68,7 +73,19 @@ impl Arranged {
         if len > 0 {
             Lines::new(b.data, b.layout.t()).right(&kernel, &mut words);
         }
-        Ok(Arranged { kernel, steps, words })
+        let starts = match kernel.left_encoding() {
+            Encoding::RaisedQuads if len > 0 => undo_raising(words.first(len), steps, &kernel),
+            _ => Vec::new(),
+        };
+        Ok(Arranged { kernel, steps, words, starts })
+    }
+
+    /// For quads: whether they keep to [`MAX_PAIR_SUM`].
+    fn is_bounded(&self) -> bool {
+        let (pairs, _) = must_cast_slice::<_, i8>(self.words.words()).as_chunks::<2>();
+        pairs
+            .iter()
+            .all(|&[first, second]| (i16::from(first) + i16::from(second)).abs() <= MAX_PAIR_SUM)
     }
 
     /// The panels from a row that starts a step, and from a column that starts a panel.
@@ -76,6 +93,22 @@ impl Arranged {
     pub fn panels(&self, row: usize, col: usize) -> Panels<'_> {
         let (step, width) = (self.kernel.right_encoding().steps(row), self.kernel.tile_cols());
         let words = &self.words.words()[col * self.steps + step * width..];
-        Panels { words, panel_step: self.steps * width }
+        let starts = self.starts.get(col..).filter(|_| row == 0).unwrap_or_default();
+        Panels { words, panel_step: self.steps * width, starts }
     }
+}
+
+/// What each column of these panels of quads starts from, to cancel the 128 that is added to all of A.
+fn undo_raising(quads: &[u32], steps: usize, kernel: &Kernel) -> Vec<u32> {
+    let width = kernel.tile_cols();
+    let mut starts = vec![0u32; quads.len() / steps];
+    for (starts, panel) in starts.chunks_mut(width).zip(quads.chunks(steps * width)) {
+        for step in panel.chunks(width) {
+            for (start, &quad) in starts.iter_mut().zip(step) {
+                let sum: i32 = must_cast::<_, [i8; 4]>(quad).map(i32::from).iter().sum();
+                *start = start.wrapping_add_signed(-128 * sum);
+            }
+        }
+    }
+    starts
 }

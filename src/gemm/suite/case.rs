@@ -46,8 +46,8 @@ pub(super) struct Case {
     pub activation: Activation,
     pub requantize: Option<Requantize>,
     pub fill: Fill,
-    /// Whether an int8 B stops at -127, as quantised weights do.
-    pub symmetric: bool,
+    /// Whether an int8 B keeps to [`crate::gemm::MAX_PAIR_SUM`], as quantised weights do.
+    pub bounded: bool,
     pub data_seed: u64,
     pub variant: u64,
 }
@@ -66,7 +66,7 @@ impl Case {
             activation: Activation::Identity,
             requantize: None,
             fill: Fill::Uniform,
-            symmetric: rng.bool(),
+            bounded: rng.bool(),
             data_seed: rng.u64(..),
             variant: rng.u64(..),
         }

@@ -5,7 +5,7 @@ use half::{bf16, f16};
 
 use super::backend::Number;
 use super::case::{Case, Fill};
-use crate::gemm::{Format, Layout};
+use crate::gemm::{Format, Layout, MAX_PAIR_SUM};
 
 /// A guard zone reaches this many rows, and this many more elements, either side of C.
 const GUARD_ROWS: usize = 8;
@@ -28,8 +28,11 @@ pub(super) struct Filled {
 impl Data {
     pub fn new(case: &Case) -> Data {
         let rng = &mut Rng::with_seed(case.data_seed);
-        let a = input(rng, case, &case.a, i8::MIN);
-        let b = input(rng, case, &case.b, if case.symmetric { -i8::MAX } else { i8::MIN });
+        let a = input(rng, case, &case.a);
+        let mut b = input(rng, case, &case.b);
+        if case.bounded && case.types.input == Format::I8 {
+            bound(&mut b, &case.b);
+        }
         let sum = if case.types.input == Format::I8 { Format::I32 } else { Format::F32 };
         let bias = case.has_bias.then(|| (0..case.c.cols).map(|_| addend(rng, sum)).collect());
         Data { a, b, c: output(rng, case), bias }
@@ -49,21 +52,33 @@ fn misalignment(rng: &mut Rng) -> usize {
 }
 
 /// An input ends with its buffer, so a back end that checks its reads sees any that go too far.
-fn input(rng: &mut Rng, case: &Case, layout: &Layout, lowest: i8) -> Filled {
+fn input(rng: &mut Rng, case: &Case, layout: &Layout) -> Filled {
     let (format, start) = (case.types.input, misalignment(rng));
     let poison = if format == Format::I8 { 85.0 } else { f64::NAN };
     let mut values = vec![poison; start + layout.span().unwrap_or(0)];
     for place in places(layout) {
         values[start + place] = match (format, case.fill) {
             (_, Fill::Whole) => rng.i8(-4..=4).into(),
-            (Format::I8, Fill::Extreme) => if rng.bool() { lowest } else { i8::MAX }.into(),
-            (Format::I8, _) => rng.i8(lowest..).into(),
+            (Format::I8, Fill::Extreme) => if rng.bool() { i8::MIN } else { i8::MAX }.into(),
+            (Format::I8, _) => rng.i8(..).into(),
             (Format::Bf16, _) => <bf16 as Number>::from_f64(unit(rng)).into(),
             (Format::F16, _) => <f16 as Number>::from_f64(unit(rng)).into(),
             _ => unit(rng),
         };
     }
     Filled { values, start }
+}
+
+/// Brings the pairs of B's first matrix that are over the bound onto it.
+fn bound(b: &mut Filled, layout: &Layout) {
+    let most = f64::from(MAX_PAIR_SUM);
+    for col in 0..if layout.is_empty() { 0 } else { layout.cols } {
+        for row in (1..layout.rows).step_by(2) {
+            let [first, second] = [row - 1, row].map(|row| b.start + layout.index(0, row, col));
+            let sum = b.values[first] + b.values[second];
+            b.values[second] -= sum - sum.clamp(-most, most);
+        }
+    }
 }
 
 fn output(rng: &mut Rng, case: &Case) -> Filled {

@@ -9,6 +9,7 @@ use super::float::Floats;
 use super::network::{OUTPUT_SHIFT, UNIT_GROUP, multipliers_name};
 use super::shape::{Part, Shape};
 use super::tensors::Writer;
+use crate::gemm::MAX_PAIR_SUM;
 
 /// A logit has 512 to a bit, and a float's is in nats.
 const LOGIT_SCALE: f64 = 512.0 / LN_2;
@@ -50,13 +51,25 @@ fn largest<'a>(values: impl Iterator<Item = &'a f32>) -> f32 {
     values.fold(0.0, |largest, value| value.abs().max(largest))
 }
 
+fn largest_pair<'a>(values: impl Iterator<Item = &'a f32> + Clone) -> f64 {
+    let pairs = values.clone().zip(values.skip(1)).step_by(2);
+    pairs.fold(0.0, |largest, (&a, &b)| (f64::from(a) + f64::from(b)).abs().max(largest))
+}
+
 /// Adds matrices whose rows share their multipliers.
 fn add_matrices(file: &mut Writer, floats: &Floats, parts: &[Part], one: f64) {
     let dimensions = floats.shape.dimensions(parts[0]);
+    // Only these are multiplied at every step, so only their speed matters.
+    let is_bounded = matches!(parts, [.., Part::Recurrent(_)]);
     let multiplier = |row: usize| {
         let values =
-            parts.iter().flat_map(|&part| &floats[part][row * dimensions[1]..][..dimensions[1]]);
-        ((f64::from(largest(values)) * one / 127.0).ceil() as i32).clamp(1, MAX_MULTIPLIER)
+            || parts.iter().flat_map(|&part| &floats[part][row * dimensions[1]..][..dimensions[1]]);
+        let mut least = f64::from(largest(values())) * one / 127.0;
+        if is_bounded {
+            // Rounding may add one to a pair.
+            least = least.max(largest_pair(values()) * one / f64::from(MAX_PAIR_SUM - 1));
+        }
+        (least.ceil() as i32).clamp(1, MAX_MULTIPLIER)
     };
     let multipliers: Vec<i32> = (0..dimensions[0]).map(multiplier).collect();
     for &part in parts {

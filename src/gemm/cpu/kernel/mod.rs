@@ -34,6 +34,8 @@ pub(super) struct Left<'a> {
 pub(super) struct Panels<'a> {
     pub words: &'a [u32],
     pub panel_step: usize,
+    /// What each column's sums start from, if A is [`Encoding::RaisedQuads`]. Empty for zeros.
+    pub starts: &'a [u32],
 }
 
 /// The work of one call to a kernel. It is not empty.
@@ -83,8 +85,8 @@ impl Code {
 struct Family {
     floats: Code,
     integers: Code,
-    /// For a B without -128, if that allows a kernel that reads half as many bytes of it.
-    symmetric: Option<Code>,
+    /// For a [bounded](super::MAX_PAIR_SUM) B, if `integers` reads twice as many bytes of it.
+    bounded: Option<Code>,
 }
 
 impl Family {
@@ -113,9 +115,9 @@ impl Kernel {
         Kernel(if format == Format::I8 { &family.integers } else { &family.floats })
     }
 
-    /// A kernel that is faster for a few rows, but needs a B without -128.
-    pub fn symmetric(set: Instructions, format: Format) -> Option<Kernel> {
-        Family::usable(set).symmetric.as_ref().filter(|_| format == Format::I8).map(Kernel)
+    /// A kernel that is faster for a few rows, but needs a [bounded](super::MAX_PAIR_SUM) B.
+    pub fn bounded(set: Instructions, format: Format) -> Option<Kernel> {
+        Family::usable(set).bounded.as_ref().filter(|_| format == Format::I8).map(Kernel)
     }
 
     #[inline]
@@ -130,7 +132,12 @@ impl Kernel {
 
     #[inline]
     pub fn left_encoding(&self) -> Encoding {
-        if self.0.encoding == Encoding::RaisedQuads { Encoding::Quads } else { self.0.encoding }
+        // Bytes are multiplied unsigned by signed.
+        match self.0.encoding {
+            Encoding::RaisedQuads => Encoding::Quads,
+            Encoding::Quads => Encoding::RaisedQuads,
+            same => same,
+        }
     }
 
     #[inline]

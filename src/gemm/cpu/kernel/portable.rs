@@ -10,7 +10,7 @@ use crate::gemm::cpu::encode::Encoding;
 pub(super) static FAMILY: Family = Family {
     floats: Code::of::<Floats>(transpose),
     integers: Code::of::<Pairs>(transpose),
-    symmetric: None,
+    bounded: None,
 };
 
 /// Arm has twice the registers of SSE2, and always has a fused multiply-add.

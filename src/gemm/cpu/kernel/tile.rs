@@ -36,7 +36,8 @@ pub(super) trait Vectors {
 /// Where a tile's operands are.
 pub(super) struct Tile {
     left: *const u32,
-    starts: *const u32,
+    row_starts: *const u32,
+    column_starts: Option<*const u32>,
     row_step: usize,
     step: usize,
     right: *const u32,
@@ -63,13 +64,15 @@ pub(super) unsafe fn multiply<V: Vectors>(block: Block) {
     assert!(V::ENCODING != Encoding::RaisedQuads || rows <= left.starts.len());
     assert!((cols - 1) / width * right.panel_step + steps * width <= right.words.len());
     assert!((rows - 1) * stride + cols <= out.len());
+    assert!(right.starts.is_empty() || cols.next_multiple_of(width) <= right.starts.len());
 
     for panel in 0..cols.div_ceil(width) {
         for sliver in 0..=last_sliver {
             let (row, col) = (sliver * V::ROWS, panel * width);
             let tile = Tile {
                 left: left.words.as_ptr().wrapping_add(sliver * left.sliver_step),
-                starts: left.starts.as_ptr().wrapping_add(row),
+                row_starts: left.starts.as_ptr().wrapping_add(row),
+                column_starts: (!right.starts.is_empty()).then(|| right.starts[col..].as_ptr()),
                 row_step: left.row_step,
                 step: left.step,
                 right: right.words.as_ptr().wrapping_add(panel * right.panel_step),
@@ -119,7 +122,11 @@ pub(super) unsafe fn sum_tile<V: Vectors, const ROWS: usize, const VECTORS: usiz
         let mut sums = [[V::Vector::zeroed(); VECTORS]; ROWS];
         for (row, sums) in sums.iter_mut().enumerate() {
             if V::ENCODING == Encoding::RaisedQuads {
-                *sums = [V::splat(*tile.starts.add(row)); VECTORS];
+                *sums = [V::splat(*tile.row_starts.add(row)); VECTORS];
+            } else if V::ENCODING == Encoding::Quads
+                && let Some(starts) = tile.column_starts
+            {
+                *sums = starts.cast::<[V::Vector; VECTORS]>().read_unaligned();
             }
             for word in (0..VECTORS * V::LANES).step_by(LINE_WORDS) {
                 prefetch(tile.out.wrapping_add(row * tile.stride + word));

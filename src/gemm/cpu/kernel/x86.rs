@@ -4,8 +4,8 @@
 //! are three exact ways round that:
 //!
 //! - Pairs widen both inputs to 16 bits.
-//! - Signs multiply `|a|` by `b` with the sign of `a`. Two products reach 2 × 128 × 127, which fits,
-//!   but B must lack -128. It reads half the bytes that pairs do, so it serves when rows are few.
+//! - Bytes add 128 to A, and start each sum at -128 times the sum of B's column. Two products fit
+//!   only if B is bounded. They read half as much of it as pairs do.
 //! - VNNI adds 128 to B, and starts each sum at -128 times the sum of A's row.
 
 use std::arch::x86_64::*;
@@ -20,19 +20,19 @@ use crate::gemm::cpu::encode::Encoding;
 pub(super) static AVX2: Family = Family {
     floats: Code::of::<Floats256>(transpose),
     integers: Code::of::<Pairs256>(transpose),
-    symmetric: Some(Code::of::<Signs256>(transpose)),
+    bounded: Some(Code::of::<Bytes256>(transpose)),
 };
 
 pub(super) static AVX512: Family = Family {
     floats: Code::of::<Floats512>(transpose),
     integers: Code::of::<Pairs512>(transpose),
-    symmetric: Some(Code::of::<Signs512>(transpose)),
+    bounded: Some(Code::of::<Bytes512>(transpose)),
 };
 
 pub(super) static VNNI: Family = Family {
     floats: Code::of::<Floats512>(transpose),
     integers: Code { interleave_quads: Some(interleave_raised), ..Code::of::<Vnni512>(transpose) },
-    symmetric: None,
+    bounded: None,
 };
 
 macro_rules! kernel {
@@ -86,10 +86,9 @@ kernel! {
 }
 
 kernel! {
-    Signs256: "avx2", Quads, 2 x 4 __m256i, _mm256_set1_epi32, _mm256_add_epi32,
+    Bytes256: "avx2", Quads, 2 x 4 __m256i, _mm256_set1_epi32, _mm256_add_epi32,
     |sums, a, b| {
-        let pairs = _mm256_maddubs_epi16(_mm256_abs_epi8(a), _mm256_sign_epi8(b, a));
-        _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)))
+        _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_maddubs_epi16(a, b), _mm256_set1_epi16(1)))
     }
 }
 
@@ -104,11 +103,9 @@ kernel! {
 }
 
 kernel! {
-    Signs512: "avx512bw", Quads, 4 x 4 __m512i, _mm512_set1_epi32, _mm512_add_epi32,
+    Bytes512: "avx512bw", Quads, 4 x 4 __m512i, _mm512_set1_epi32, _mm512_add_epi32,
     |sums, a, b| {
-        let signed = _mm512_mask_sub_epi8(b, _mm512_movepi8_mask(a), _mm512_setzero_si512(), b);
-        let pairs = _mm512_maddubs_epi16(_mm512_abs_epi8(a), signed);
-        _mm512_add_epi32(sums, _mm512_madd_epi16(pairs, _mm512_set1_epi16(1)))
+        _mm512_add_epi32(sums, _mm512_madd_epi16(_mm512_maddubs_epi16(a, b), _mm512_set1_epi16(1)))
     }
 }
 
