@@ -9,6 +9,7 @@ use super::sure::Forecast;
 use super::{Plan, Primer};
 use crate::{Isa, Result};
 
+// These two are part of the format.
 /// Stages rest on a byte whose match is at least this likely to hold, out of 65536. They would add
 /// next to nothing there, and in a log that is most bytes.
 const RESTING_SHARE: u32 = 57344;
@@ -68,9 +69,10 @@ pub trait Predictor: Send + Sync {
 
     /// Moves the lanes from `first_lane` on, each past one byte.
     ///
-    /// The wide plan gives all the lanes that had a byte left, and the narrow plan one. Of a run
-    /// of bytes that a narrow model's match foretold, it gives only the last 4. A lane's last
-    /// bytes may never be given. CRLF line ends may have been made LF, and x86 addresses absolute.
+    /// The wide plan gives all the lanes that had a byte left, and the narrow plan one. The narrow
+    /// plan codes bytes whose match is likely to hold without the stages, and of a run of those it
+    /// gives only the last 4. A lane's last bytes may never be given.
+    /// CRLF line ends may have been made LF, and x86 addresses absolute.
     fn advance(&mut self, first_lane: usize, bytes: &[CodedByte]);
 }
 
@@ -81,8 +83,8 @@ pub struct CodedByte {
     /// The byte.
     pub byte: u8,
     /// For each of its bits, highest first: the bit less the mixer's chance of a one, out of 32768.
-    /// It is 0 where the mixer was all but certain. A stage that follows these learns what the
-    /// rest of the model lacks.
+    /// It is 0 where the mixer was all but certain, and for a byte that was coded without the
+    /// stages. A stage that follows these learns what the rest of the model lacks.
     pub errors: [i16; 8],
 }
 

@@ -85,6 +85,7 @@ fn push_new<T: PartialEq>(seen: &mut Vec<T>, value: T) {
 pub fn check_appendable(archive: impl Read + Seek) -> Result<()> {
     let mut frames = FrameReader::new(BufReader::with_capacity(HEADER_READ_LEN, archive));
     while let Some((info, _)) = frames.next_header()? {
+        plan_from_header(&info)?;
         frames.skip_payload(&info)?;
     }
     frames.padding_start().map_or(Ok(()), |len| {

@@ -34,6 +34,9 @@ pub fn one_pair_over_the_bound_anywhere_is_exact(cpu: Cpu) {
                 let mut data = vec![0; lines * stride];
                 [data[layout.index(0, row, col)], data[layout.index(0, row + 1, col)]] = pair;
                 let (b, mut c) = (cpu.pack(Matrix { data: &data, layout }).unwrap(), vec![0i32; n]);
+                let has_bytes = ["Avx2", "Avx512"].iter().any(|it| format!("{cpu:?}").contains(it));
+                let is_bounded = matches!(pair, [127, 1] | [-128, 0]);
+                assert_eq!(format!("{b:?}").contains("bounded: Some"), has_bytes && is_bounded);
                 let a = Matrix::new(&[127i8; 10], 1, k);
                 cpu.multiply_packed(a, &b, MatrixMut::new(&mut c, 1, n), Epilogue::STORE).unwrap();
                 assert_eq!(

@@ -15,6 +15,8 @@ use crate::gemm::{Layout, Matrix, Operand};
 
 /// An int8 B is bounded if, down each column, elements 2i and 2i + 1 add up to no more than this
 /// either way. Their products with two unsigned bytes then add up within 16 bits.
+///
+/// The LSTM's quantiser keeps to it, which makes it part of the format.
 pub(crate) const MAX_PAIR_SUM: i16 = 128;
 
 /// A K × N matrix in the order in which kernels read it.

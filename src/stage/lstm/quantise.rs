@@ -114,3 +114,23 @@ fn padded(floats: &Floats) -> Floats {
     }
     padded
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Lstm, Network, Reader};
+    use super::*;
+
+    #[test]
+    fn quantised_and_baked_gates_reach_the_bound_and_keep_to_it() {
+        let (mut floats, mut rng) = (Floats::zeros(Shape::TRAINED), fastrand::Rng::with_seed(1));
+        for part in Shape::TRAINED.parts() {
+            floats[part].fill_with(|| rng.f32() - 0.5);
+        }
+        let quantised = Network::read(&Reader::new(&quantise(&floats)).unwrap()).unwrap();
+        for layer in quantised.layers.iter().chain(&Lstm::baked().network().layers) {
+            let sums = layer.weights.chunks(2).map(|it| i16::from(it[0]) + i16::from(it[1]));
+            let largest = sums.map(i16::abs).max().unwrap();
+            assert!((MAX_PAIR_SUM - 1..=MAX_PAIR_SUM).contains(&largest), "{largest}");
+        }
+    }
+}
