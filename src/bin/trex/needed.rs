@@ -9,7 +9,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Result, bail};
 use same_file::Handle;
 
-use crate::output::regular_metadata;
 use crate::report::escaped;
 use crate::staged::cannot_sync;
 
@@ -28,7 +27,7 @@ pub fn read<T>(
 ) -> Result<T> {
     let file = File::open(path)?;
     let parsed = parse(&file)?;
-    if regular_metadata(&file).is_some() {
+    if file.metadata()?.is_file() {
         let handle = Handle::from_file(file)?;
         if role_of_file(&handle).is_none() {
             in_use().push((handle, what));
