@@ -84,7 +84,7 @@ const DEFAULT: Model = Model {
     first_weight: 7000,
     rates: (32000, 3000),
     skip_share: 62000,
-    sure_share: Some(54000),
+    sure_share: Some(44000),
     ..FASTEST
 };
 
