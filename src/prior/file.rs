@@ -1,4 +1,4 @@
-//! A prior's file: a header, tagged sections and a hash. `docs/priors.md` defines it.
+//! A prior's file: a header, tagged sections and a hash. `docs/format.md` defines it.
 
 use std::borrow::Cow;
 use std::fmt;

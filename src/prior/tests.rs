@@ -170,8 +170,8 @@ fn a_file_gives_back_its_contents() {
 
 #[test]
 fn the_manuals_example_is_two_rows_and_some_text() {
-    let manual = include_str!("../../docs/priors.md");
-    let (_, example) = manual.split_once("```hex").unwrap();
+    let manual = include_str!("../../docs/format.md");
+    let (_, example) = manual.split_once("```prior").unwrap();
     let lines = example.lines().take_while(|line| *line != "```");
     let digits = lines.flat_map(|line| line.split("  ").next().unwrap().split_whitespace());
     let body: Vec<_> = digits.map(|pair| u8::from_str_radix(pair, 16).unwrap()).collect();

@@ -105,9 +105,9 @@ fn a_vulkan_device_is_refused_for_what_has_no_lstm() {
 }
 
 #[test]
-#[ignore = "needs the software Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs the software Vulkan device: see docs/internals/testing.md"]
 fn level_nine_round_trips_a_real_file_with_the_cpus_bytes() {
-    let (dir, content) = (Sandbox::new(), include_bytes!("../../docs/architecture.md"));
+    let (dir, content) = (Sandbox::new(), include_bytes!("../../docs/internals/architecture.md"));
     dir.write("a", content);
     // Two blocks of unequal lanes, and the LSTM alone on a faster model.
     for plan in ["-9 --lanes 23 --block-size 2K", "-3 --stage lstm --lanes 70"] {
@@ -125,7 +125,7 @@ fn level_nine_round_trips_a_real_file_with_the_cpus_bytes() {
 }
 
 #[test]
-#[ignore = "needs the software Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs the software Vulkan device: see docs/internals/testing.md"]
 fn the_selftest_passes_with_the_validation_layer_silent() {
     let (dir, _, _) = sample();
     let checks =
@@ -140,7 +140,7 @@ fn the_selftest_passes_with_the_validation_layer_silent() {
 }
 
 #[test]
-#[ignore = "needs the software Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs the software Vulkan device: see docs/internals/testing.md"]
 fn a_device_without_matrices_writes_the_same_bytes() {
     let ((dir, _, archive), loader) = (sample(), Loader::faulty());
     let device = loader.trex(&dir, "no_matrices", "devices --json").json().pop().unwrap();
@@ -154,7 +154,7 @@ fn a_device_without_matrices_writes_the_same_bytes() {
 }
 
 #[test]
-#[ignore = "needs the software Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs the software Vulkan device: see docs/internals/testing.md"]
 fn a_device_that_fails_at_any_point_loses_nothing() {
     let ((dir, content, archive), loader) = (sample(), Loader::faulty());
     let assert_refused = |fault, reasons: [&str; 2]| {
@@ -182,7 +182,7 @@ fn a_device_that_fails_at_any_point_loses_nothing() {
 }
 
 #[test]
-#[ignore = "needs the software Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs the software Vulkan device: see docs/internals/testing.md"]
 fn matrices_that_fail_the_first_test_give_way_to_dot_products() {
     let (dir, _, archive) = sample();
     let run = Loader::faulty().trex(&dir, "idle_matrices", &format!("{PLAN} --device vulkan -c a"));
@@ -190,7 +190,7 @@ fn matrices_that_fail_the_first_test_give_way_to_dot_products() {
 }
 
 #[test]
-#[ignore = "needs the software Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs the software Vulkan device: see docs/internals/testing.md"]
 fn a_preference_opens_no_device_for_a_block_of_few_lanes_or_with_no_lstm() {
     let ((dir, content, archive), loader) = (sample(), Loader::faulty());
     for flags in ["-9 --lanes 2", "-5 --lanes 17"] {
@@ -203,7 +203,7 @@ fn a_preference_opens_no_device_for_a_block_of_few_lanes_or_with_no_lstm() {
 }
 
 #[test]
-#[ignore = "needs the software Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs the software Vulkan device: see docs/internals/testing.md"]
 fn tuning_passes_over_kernels_that_are_wrong_or_spill_and_keeps_the_bytes() {
     let ((dir, _, archive), loader) = (sample(), Loader::faulty());
     let args = "tune --json --device vulkan --lanes 8 --seconds 0";

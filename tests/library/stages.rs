@@ -85,7 +85,7 @@ fn either_stage_joins_any_level_in_both_plans_and_is_recorded() {
 
 #[test]
 fn level_9_has_both_stages_and_beats_level_8_on_prose() {
-    let prose = include_bytes!("../../docs/architecture.md");
+    let prose = include_bytes!("../../docs/internals/architecture.md");
     for plan in PLANS {
         let [eight, nine] =
             [8, 9].map(|level| compress(prose, &Options::new().level(level).plan(plan)).unwrap());

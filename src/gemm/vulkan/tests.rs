@@ -18,7 +18,7 @@ fn assert_refused<T>(result: Result<T>, words: &str) {
 
 /// `trex selftest` has the default tiles.
 #[test]
-#[ignore = "needs a Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs a Vulkan device: see docs/internals/testing.md"]
 fn lopsided_tiles_pass_the_suite() {
     let tiles =
         Tiles { matrices: true, subgroups: 2, tiles_m: 4, tiles_n: 1, k_step: 32, padding: false };
@@ -29,7 +29,7 @@ fn lopsided_tiles_pass_the_suite() {
 }
 
 #[test]
-#[ignore = "needs a Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs a Vulkan device: see docs/internals/testing.md"]
 fn more_workgroups_than_one_row_of_the_grid_holds_each_make_their_part() {
     let VulkanUnderTest { vulkan, tiles, .. } = VulkanUnderTest::open(0, None).unwrap();
     let tiles = Tiles { subgroups: 1, tiles_m: 1, tiles_n: 1, k_step: 32, ..tiles };
@@ -49,7 +49,7 @@ fn more_workgroups_than_one_row_of_the_grid_holds_each_make_their_part() {
 }
 
 #[test]
-#[ignore = "needs a Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs a Vulkan device: see docs/internals/testing.md"]
 fn foreign_buffers_a_shared_c_and_broken_blocks_are_refused() {
     let [own, other] = [(); 2].map(|()| VulkanUnderTest::open(0, None).unwrap());
     let allocate = |on: &VulkanUnderTest| on.vulkan.device.allocate(1024).unwrap();
@@ -70,7 +70,7 @@ fn foreign_buffers_a_shared_c_and_broken_blocks_are_refused() {
 }
 
 #[test]
-#[ignore = "needs a Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs a Vulkan device: see docs/internals/testing.md"]
 fn tiles_over_a_devices_limits_are_refused_and_its_default_never_is() {
     let mut adapter = Adapter::find(0).unwrap();
     // The least that Vulkan allows.
@@ -103,7 +103,7 @@ fn dequantised_by_gguf(blocks: &[Q4kBlock]) -> Vec<f32> {
 }
 
 #[test]
-#[ignore = "needs a Vulkan device and Python's gguf: see docs/vulkan.md"]
+#[ignore = "needs a Vulkan device and Python's gguf: see docs/internals/testing.md"]
 fn q4k_weights_are_what_the_gguf_package_makes_of_them() {
     const LEN: usize = Q4kBlock::WEIGHTS;
     let mut rng = Rng::with_seed(4);

@@ -9,7 +9,7 @@ use crate::stage::lstm::suite::saturating_network;
 use crate::tune::{Config, Subject};
 
 #[test]
-#[ignore = "needs a Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs a Vulkan device: see docs/internals/testing.md"]
 fn every_configuration_is_exact_or_is_refused_by_the_static_tier() {
     let workload = Workload { lstm: Lstm::baked(), lane_counts: vec![1], is_cold: false };
     let open = || vulkan_subject(0, &workload).unwrap().1;
@@ -39,7 +39,7 @@ fn every_configuration_is_exact_or_is_refused_by_the_static_tier() {
 }
 
 #[test]
-#[ignore = "needs a Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs a Vulkan device: see docs/internals/testing.md"]
 fn lanes_beyond_one_round_step_as_the_others_do() {
     let (kernels, network) =
         (Kernels::open(0).unwrap(), &saturating_network(4, &mut fastrand::Rng::with_seed(1)));
@@ -49,7 +49,7 @@ fn lanes_beyond_one_round_step_as_the_others_do() {
 }
 
 #[test]
-#[ignore = "needs a Vulkan device: see docs/vulkan.md"]
+#[ignore = "needs a Vulkan device: see docs/internals/testing.md"]
 fn the_weights_are_sent_once() {
     let gpu = VulkanGpu::open(0).unwrap();
     let [first, second] =
