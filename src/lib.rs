@@ -12,26 +12,21 @@
 //! own data, and [`GpuPrior`] and [`CpuPrior`] hold one between calls. An archive's bytes never
 //! depend on the threads, instructions or device that wrote it, and any CPU reads it.
 
-mod coder;
-mod cpu;
+#![warn(missing_docs)]
+
 mod device;
-mod error;
 mod format;
 mod gemm;
 mod gpu;
-mod model;
 mod prior;
 mod stage;
 mod stream;
 mod train;
+mod transform;
 mod tune;
 
-pub use coder::phases::CompressPhases;
-pub use device::Isa;
-pub use error::{Error, Result};
 pub use format::is_archive;
-pub use model::stage::{CodedByte, Predictor, Stage, StageBlock};
-pub use model::{Overlap, PlanKind, PriorUse};
+pub use gpu::phases::CompressPhases;
 pub use prior::{Prior, ProjectedPrior, ProjectionStats, project_device_prior};
 pub use stage::{Embeddings, Lstm};
 pub use stream::{
@@ -40,6 +35,9 @@ pub use stream::{
     decompress, decompress_range, decompress_with, list, salvage,
 };
 pub use train::{LstmTrainer, Trained, TrainedLstm, Trainer};
+pub use trex_base::{Error, Isa, Remedy, Result};
+pub use trex_mixing::model::stage::{CodedByte, Predictor, Stage, StageBlock};
+pub use trex_mixing::model::{Overlap, PlanKind, PriorUse};
 
 /// What the `trex` command and the Python package need beyond the API. It may change in any release.
 #[doc(hidden)]
@@ -50,10 +48,6 @@ pub mod internal {
         selftest, shape, take_device_used,
     };
 }
-
-/// A fuzzer cannot guess checksums, and would never reach the coder. Only `fuzz/` sets this flag:
-/// plain `cfg(fuzzing)` would also switch them off in other people's fuzz targets.
-const SKIPS_CHECKSUMS: bool = cfg!(trex_skip_checksums);
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

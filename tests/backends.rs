@@ -20,7 +20,7 @@ fn main() {
         lengths_on_every_boundary,
         random_plans_and_inputs,
         any_number_of_threads,
-        menus_in_random_plans,
+        alphabets_in_random_plans,
         stages_in_random_plans,
         counts_that_saturate_in_hundreds_of_lanes,
         matches_that_run_into_other_lanes,
@@ -150,7 +150,7 @@ fn random_plans_and_inputs(isa: Isa) {
     assert!(shrank.count() as u64 > CASES / 2);
 }
 
-fn menus_in_random_plans(isa: Isa) {
+fn alphabets_in_random_plans(isa: Isa) {
     for seed in 0..32 {
         let mut random = fastrand::Rng::with_seed(seed);
         let mut options = Options::new()

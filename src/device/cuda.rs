@@ -14,8 +14,7 @@ use std::sync::{Arc, OnceLock};
 use bytemuck::Pod;
 use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
 use cudarc::driver::{DriverError, result};
-
-use crate::{Error, Result};
+use trex_base::{Error, Result};
 
 const SYMBOLS: &[&str] = &[
     "cuInit",

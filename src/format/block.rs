@@ -2,11 +2,11 @@
 
 use std::io::BufRead;
 
+use trex_base::{Error, Result};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::source::Fields;
 use super::stages::{self, StageNames};
-use crate::{Error, Result};
 
 /// The longest block that a header can describe.
 pub(crate) const MAX_LEN: usize = 1 << 30;
@@ -176,7 +176,7 @@ impl Checksum {
 
     pub fn verify(&self, content: &[u8]) -> Result<()> {
         let actual = Digest::of(content).checksum(self.seed) & self.mask;
-        if actual == self.expected || crate::SKIPS_CHECKSUMS {
+        if actual == self.expected || trex_base::SKIPS_CHECKSUMS {
             return Ok(());
         }
         Err(self.failure())

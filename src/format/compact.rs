@@ -2,12 +2,13 @@
 
 use std::io::BufRead;
 
+use trex_base::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::block::{BlockInfo, Checksum, Digest, Settings};
+use super::corrupt;
 use super::magic::Form;
 use super::source::{Fields, push_check, short_check};
-use super::{BlockInfo, Checksum, Digest, Settings, corrupt};
-use crate::Result;
 
 /// The bits of each length, by size class. With the 12 bits before them they fill whole bytes,
 /// and the third class holds a default block in a header of 16 bytes.
@@ -91,8 +92,9 @@ pub(super) fn read_header(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::format::block::{MAX_LEN, Projection};
     use crate::format::source::Source;
-    use crate::format::{MAX_LEN, Projection, StageName};
+    use crate::format::stages::StageName;
 
     fn header_len_after_round_trip(len: usize, settings: Settings) -> usize {
         let info = BlockInfo { level: 15, model: 63, settings, len, payload_len: len - 1 };

@@ -2,12 +2,13 @@
 
 use std::io::BufRead;
 
+use trex_base::{Error, Result};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
+use super::block::{BlockInfo, Checksum, Digest, Settings};
+use super::corrupt;
 use super::magic::Form;
 use super::source::{Fields, Source, long_check, push_check};
-use super::{BlockInfo, Checksum, Digest, Settings, corrupt};
-use crate::{Error, Result};
 
 // Both marks start as a frame does, so one scan of damaged data finds all three.
 pub(super) const BLOCK_MARK: [u8; 4] = *b"\xFATbk";

@@ -1,6 +1,6 @@
 //! The first three bytes of a frame, which tell its version and form.
 
-use crate::{Error, Result};
+use trex_base::{Error, Result};
 
 /// Opens every frame. No UTF-8 text holds the first byte.
 pub(super) const MAGIC: [u8; 2] = [0xFA, b'T'];

@@ -22,7 +22,7 @@ pub(crate) use stages::{MAX_STAGES, StageName, StageNames};
 pub(crate) use survey::{FoundFrame, Survey};
 pub(crate) use writer::{Block, FrameWriter};
 
-use crate::Error;
+use trex_base::Error;
 
 fn corrupt(part: &str, offset: u64) -> Error {
     Error::Corrupt(format!("bad {part} at offset {offset}"))

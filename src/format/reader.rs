@@ -2,12 +2,15 @@
 
 use std::io::{BufRead, Seek};
 
+use trex_base::error::trailing_bytes;
+use trex_base::{Error, Result};
+
+use super::block::{BlockInfo, Checksum};
 use super::bookmarks::{Bookmarks, Cursor};
 use super::full::{self, BLOCK_MARK, INDEX_MARK, Ledger};
 use super::magic::{Form, is_archive, other_format};
 use super::source::Source;
-use super::{BlockInfo, Checksum, compact, corrupt};
-use crate::{Error, Result};
+use super::{compact, corrupt};
 
 /// Checks everything in an archive but the content of its blocks.
 pub(crate) struct FrameReader<R> {
@@ -128,7 +131,7 @@ impl<R: BufRead> FrameReader<R> {
             self.padding_start = self.padding_start.or((!opening.is_empty()).then_some(offset));
             return Ok(None);
         }
-        Err(Error::TrailingBytes { offset })
+        Err(trailing_bytes(offset))
     }
 }
 

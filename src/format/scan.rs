@@ -2,11 +2,13 @@
 
 use std::io::Read;
 
+use trex_base::{Limit, Result};
+
+use super::block::{BlockInfo, Checksum};
+use super::compact;
 use super::full::{self, BLOCK_MARK, END_MARK, FOOTER_LEN, INDEX_MARK, Place};
-use super::magic::{Form, MAGIC};
+use super::magic::{Form, MAGIC, is_archive};
 use super::source::Source;
-use super::{BlockInfo, Checksum, compact, is_archive};
-use crate::{Error, Result};
 
 const READ_LEN: usize = 1 << 20;
 /// More than any header or footer takes.
@@ -83,9 +85,7 @@ pub(super) fn scan(mut archive: impl Read, most_parts: u64) -> Result<Scan> {
             }
         }
         if scan.found.len() as u64 > most_parts {
-            return Err(Error::OverLimit(
-                "the archive has too many blocks to salvage; raise the memory limit (-M)".into(),
-            ));
+            return Err(Limit::SalvagedBlocks.into());
         }
         if let Some(last) = window[..len].iter().rposition(|&byte| byte != 0) {
             scan.unpadded_len = scan.len + last as u64 + 1;

@@ -3,9 +3,8 @@
 use std::io::{self, BufRead, Read, Seek};
 
 use crc::{CRC_8_AUTOSAR, Crc};
+use trex_base::{Error, Result};
 use xxhash_rust::xxh3::xxh3_64;
-
-use crate::{Error, Result};
 
 /// A stream in which an early end is [`Error::Truncated`].
 pub(super) struct Source<R> {
@@ -113,7 +112,7 @@ impl<R: BufRead> Fields<'_, R> {
 
     /// Reads a check, and compares it with that of the header so far.
     pub fn check<const N: usize>(&mut self, check: Check<N>, part: &str) -> Result<()> {
-        if check(&self.seen) != self.array()? && !crate::SKIPS_CHECKSUMS {
+        if check(&self.seen) != self.array()? && !trex_base::SKIPS_CHECKSUMS {
             return Err(super::corrupt(part, self.start));
         }
         Ok(())

@@ -2,8 +2,9 @@
 
 use std::io::BufRead;
 
+use trex_base::{Error, Result};
+
 use super::source::Fields;
-use crate::{Error, Result};
 
 pub(crate) const MAX_STAGES: usize = 4;
 const MAX_NAME_LEN: usize = 24;

@@ -5,9 +5,10 @@
 use std::collections::{HashMap, HashSet};
 use std::io::Read;
 
+use trex_base::Result;
+
 use super::full::{FRAME_HEADER_LEN, STORED_HEADER_LEN, trailer_len};
 use super::scan::{Found, FoundBlock, Part, scan};
-use crate::Result;
 
 /// The memory that a part takes on its way through all the lists here.
 const MEMORY_PER_PART: u64 = 1024;

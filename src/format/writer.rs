@@ -2,10 +2,13 @@
 
 use std::io::{self, Write};
 
+use trex_base::{Error, Result};
+
+use super::block::{BlockInfo, Digest};
+use super::compact;
 use super::full::Ledger;
 use super::magic::MAGIC;
-use super::{BlockInfo, Digest, FrameReader, compact};
-use crate::{Error, Result};
+use super::reader::FrameReader;
 
 /// A block that is ready to be written.
 pub(crate) struct Block {

@@ -1,6 +1,6 @@
 //! What happens to a sum on its way into C.
 
-use super::Sum;
+use super::element::Sum;
 
 /// `C = requantize(activation(alpha × sum + beta × C + bias))`.
 ///

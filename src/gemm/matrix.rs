@@ -1,6 +1,7 @@
 //! Views of matrices in host memory. Making one checks nothing: a product does that.
 
-use super::{Layout, Operand};
+use super::layout::Layout;
+use super::problem::Operand;
 
 /// An input: one row-major matrix, its transpose, or a batch of either.
 #[derive(Clone, Copy, Debug)]

@@ -27,11 +27,11 @@ pub(crate) use problem::{Operand, Problem};
 pub(crate) use vulkan::check_vulkan;
 
 #[cfg(not(feature = "cuda"))]
-pub(crate) fn check_cuda(_: usize, _: suite::Settings) -> crate::Result<suite::Report> {
-    Err(crate::Error::NoDevice("this build has no CUDA support".into()))
+pub(crate) fn check_cuda(_: usize, _: suite::Settings) -> trex_base::Result<suite::Report> {
+    Err(trex_base::Error::NoDevice("this build has no CUDA support".into()))
 }
 
 #[cfg(not(feature = "vulkan"))]
-pub(crate) fn check_vulkan(_: usize, _: suite::Settings) -> crate::Result<suite::Report> {
-    Err(crate::Error::NoDevice("this build has no Vulkan support".into()))
+pub(crate) fn check_vulkan(_: usize, _: suite::Settings) -> trex_base::Result<suite::Report> {
+    Err(trex_base::Error::NoDevice("this build has no Vulkan support".into()))
 }

@@ -1,7 +1,10 @@
 //! The checks that every back end makes before it touches memory.
 
-use super::{Activation, Epilogue, Format, Layout, Requantize, Sum};
-use crate::{Error, Result};
+use trex_base::{Error, Result};
+
+use super::element::{Format, Sum};
+use super::epilogue::{Activation, Epilogue, Requantize};
+use super::layout::Layout;
 
 /// A layout, and the length in elements of the buffer that should hold it.
 #[derive(Clone, Copy, Debug)]

@@ -1,12 +1,15 @@
 //! The coder of a build without CUDA. It has no values, since it can never be opened.
 
-use super::{Capacity, LstmKernel, Staging};
-use crate::coder::Progress;
-use crate::model::{Model, Plan, Primer};
+use trex_base::{Error, Result};
+use trex_mixing::Progress;
+use trex_mixing::model::{Model, Plan, Primer};
+
+use super::phases::CompressPhases;
+use super::staging::Staging;
+use super::{Capacity, LstmKernel};
 use crate::stage::lstm::Workload;
 use crate::stage::lstm::suite::Outcome;
 use crate::tune::{Identity, Subject, Tuning};
-use crate::{CompressPhases, Error, Result};
 
 pub(crate) enum GpuCoder {}
 

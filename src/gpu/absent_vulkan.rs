@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use trex_base::{Error, Result};
+
 use crate::stage::lstm::suite::Outcome;
 use crate::stage::lstm::{Host, Lstm, Workload};
 use crate::tune::{Identity, Subject, Tuning};
-use crate::{Error, Result};
 
 pub(crate) enum VulkanGpu {}
 

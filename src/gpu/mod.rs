@@ -6,6 +6,7 @@ mod absent_cuda;
 mod absent_vulkan;
 #[cfg(feature = "cuda")]
 mod cuda;
+pub(crate) mod phases;
 mod staging;
 #[cfg(feature = "vulkan")]
 mod vulkan;

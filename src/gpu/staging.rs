@@ -3,8 +3,10 @@
 use std::any::Any;
 use std::sync::Arc;
 
+use trex_mixing::model::stage::Stage;
+
 use crate::stage::lstm::Shape;
-use crate::{Embeddings, Lstm, Stage};
+use crate::stage::{Embeddings, Lstm};
 
 /// A block's stages, all of which have kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

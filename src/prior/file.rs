@@ -5,12 +5,13 @@ use std::fmt;
 use std::io::Read;
 use std::sync::{Arc, LazyLock};
 
+use trex_base::{Error, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::malformed;
+use super::project::{BITS, CAPS};
 use super::rows::{Family, Rows};
 use super::weights::Weights;
-use super::{BITS, CAPS, malformed};
-use crate::{Error, Result};
 
 pub(crate) const MAX_PRIOR_LEN: usize = 64 << 20;
 
@@ -65,7 +66,7 @@ impl Prior {
             return Err(Error::OverLimit(format!("a prior may be at most {mib} MiB")));
         }
         let is_whole = bytes.split_last_chunk().is_some_and(|(body, hash)| {
-            let is_sound = xxh3_64(body) == u64::from_le_bytes(*hash) || crate::SKIPS_CHECKSUMS;
+            let is_sound = xxh3_64(body) == u64::from_le_bytes(*hash) || trex_base::SKIPS_CHECKSUMS;
             body.len() >= HEADER_LEN && is_sound
         });
         if !is_whole {

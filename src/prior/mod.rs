@@ -7,7 +7,6 @@ pub(crate) mod rows;
 #[cfg(test)]
 mod tests;
 mod tree;
-mod varint;
 pub(crate) mod weights;
 
 pub use file::Prior;
@@ -16,6 +15,9 @@ pub(crate) use place::buckets_wanted;
 pub(crate) use project::{BITS, CAPS};
 pub use project::{ProjectedPrior, ProjectionStats, project_device_prior};
 
-fn malformed(part: &str) -> crate::Error {
-    crate::Error::BadPrior(format!("its {part} are malformed"))
+/// The most bytes in which a number is written.
+const MAX_NUMBER_LEN: usize = 4;
+
+fn malformed(part: &str) -> trex_base::Error {
+    trex_base::Error::BadPrior(format!("its {part} are malformed"))
 }

@@ -3,16 +3,15 @@
 use std::ops::Range;
 
 use rayon::prelude::*;
+use trex_base::{Result, Table, prefetch};
+use trex_mixing::model::HELD_CONTEXTS;
+use trex_mixing::model::alphabet::Step;
+use trex_mixing::model::context::{Context, MIN_TABLE_BITS, check, hash_key, slot, step_hash};
+use trex_mixing::model::node::Bucket;
 
-use super::ProjectionStats;
+use super::project::ProjectionStats;
 use super::rows::{Family, Follower, Rows, context_key};
 use super::tree::{Tree, set_bits};
-use crate::Result;
-use crate::device::{Table, prefetch};
-use crate::model::HELD_CONTEXTS;
-use crate::model::context::{Context, MIN_TABLE_BITS, check, hash_key, slot, step_hash};
-use crate::model::menu::Step;
-use crate::model::node::Bucket;
 
 /// Who has a slot: from the top, its mass, then four bits each for its context and its nodes.
 pub(super) type Claim = u32;

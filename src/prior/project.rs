@@ -4,18 +4,17 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use trex_base::{Error, Result, Table, available_threads, start_pool};
+use trex_mixing::model::context::{History, Traits, slot};
+use trex_mixing::model::matches::MatchModel;
+use trex_mixing::model::mixer::{PerNode, weights_len};
+use trex_mixing::model::node::Bucket;
+use trex_mixing::model::{HELD_MATCHES, MODELS, Model, Primer, PriorUse};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::file::{Contents, Prior};
 use super::place::{Claim, fill};
 use super::weights::Weights;
-use super::{Contents, Prior};
-use crate::device::{Table, available_threads, start_pool};
-use crate::model::context::{History, Traits, slot};
-use crate::model::matches::MatchModel;
-use crate::model::mixer::{PerNode, weights_len};
-use crate::model::node::Bucket;
-use crate::model::{HELD_MATCHES, MODELS, Model, Primer, PriorUse};
-use crate::{Error, Result};
 
 pub(crate) const BITS: RangeInclusive<u32> = 8..=24;
 pub(crate) const CAPS: RangeInclusive<u32> = 2..=255;

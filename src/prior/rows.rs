@@ -6,10 +6,12 @@
 
 use std::ops::Range;
 
-use super::{malformed, varint};
-use crate::Result;
-use crate::model::HELD_CONTEXTS;
-use crate::model::context::{Context, History, Traits, low_bytes};
+use super::MAX_NUMBER_LEN;
+use trex_base::{Result, varint};
+use trex_mixing::model::HELD_CONTEXTS;
+use trex_mixing::model::context::{Context, History, Traits, low_bytes};
+
+use super::malformed;
 
 pub(crate) const ALL_TRAITS: Traits = Traits { words: true, spelling: true };
 
@@ -163,7 +165,7 @@ impl Rows {
         let reserved = rows.rows.try_reserve_exact(bytes.len() / 3);
         reserved
             .and_then(|()| rows.followers.try_reserve_exact(bytes.len() / 2))
-            .map_err(|_| crate::Error::OverLimit("out of memory for a prior's rows".into()))?;
+            .map_err(|_| trex_base::Error::OverLimit("out of memory for a prior's rows".into()))?;
         rows.fill(bytes).ok_or_else(|| malformed("rows"))?;
         Ok(rows)
     }
@@ -184,7 +186,8 @@ impl Rows {
             }
             last = (key, len);
             loop {
-                let (&byte, number) = (bytes.split_off_first()?, varint::take(&mut bytes)?);
+                let (&byte, number) =
+                    (bytes.split_off_first()?, varint::take(&mut bytes, MAX_NUMBER_LEN)?);
                 self.followers.push(Follower::new(byte, number / 2 + 1));
                 if number % 2 == 0 {
                     break;

@@ -1,15 +1,15 @@
 //! The file and the projector, on priors that are written by hand. `train` tests trained ones.
 
+use trex_base::{Error, Result};
+use trex_mixing::model::context::{Context, check, hash_key, slot};
+use trex_mixing::model::node::{Bucket, ROOT};
+use trex_mixing::model::{HELD_CONTEXTS, MODELS, Model, PlanKind, Primer, PriorUse};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::rows::{Family, Follower};
 use super::tree::capped;
 use super::weights::Weights;
 use super::*;
-use crate::model::context::{Context, check, hash_key, slot};
-use crate::model::node::{Bucket, ROOT};
-use crate::model::{HELD_CONTEXTS, MODELS, Model, PlanKind, Primer, PriorUse};
-use crate::{Error, Result};
 
 fn primed() -> &'static Model {
     Model::primed_for_level(5, PlanKind::Narrow)

@@ -1,6 +1,6 @@
 //! Turning how often each nibble came into the nodes of a bucket.
 
-use crate::model::node::{Bucket, step};
+use trex_mixing::model::node::{Bucket, step};
 
 /// For each nibble: one bit for each node on its path, and all ones in the counts that it adds to.
 static PATHS: [(u16, Bucket); 16] = {

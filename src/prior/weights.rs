@@ -1,9 +1,11 @@
 //! The mixer weights that a primed model starts from, stored as steps away from its untrained ones.
 
-use super::{malformed, varint};
-use crate::Result;
-use crate::model::mixer::{PerNode, seed_weights, weights_len};
-use crate::model::{Model, PriorUse};
+use super::MAX_NUMBER_LEN;
+use trex_base::{Result, varint};
+use trex_mixing::model::mixer::{PerNode, seed_weights, weights_len};
+use trex_mixing::model::{Model, PriorUse};
+
+use super::malformed;
 
 /// Weights are stored in steps of this, which costs nothing in compression and makes most one byte.
 const STEP: i32 = 256;
@@ -73,8 +75,8 @@ impl Weights {
     fn take_steps(&mut self, mut bytes: &[u8]) -> Option<()> {
         let mut nodes = self.nodes();
         while !bytes.is_empty() {
-            let number = i64::from(varint::take(&mut bytes)?);
-            let skipped = if number == 0 { varint::take(&mut bytes)? } else { 0 };
+            let number = i64::from(varint::take(&mut bytes, MAX_NUMBER_LEN)?);
+            let skipped = if number == 0 { varint::take(&mut bytes, MAX_NUMBER_LEN)? } else { 0 };
             let weight = nodes.nth(skipped as usize)?;
             *weight = moved(*weight, (number >> 1 ^ -(number & 1)) * i64::from(STEP));
         }

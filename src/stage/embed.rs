@@ -4,11 +4,12 @@
 
 use std::array::from_fn;
 
+use trex_base::{Isa, Result, Table, prefetch, vectorised};
+use trex_mixing::model::context::{Context, History, Traits, hash_key, slot};
+use trex_mixing::model::stage::{CodedByte, Predictor, Stage, StageBlock};
+
 use super::tree::{NODES, nibble_logits, path};
 use super::{own_error, rounded, teachers, to_logit};
-use crate::device::{Table, prefetch, vectorised};
-use crate::model::context::{Context, History, Traits, hash_key, slot};
-use crate::{CodedByte, Isa, Predictor, Result, Stage, StageBlock};
 
 pub(crate) const WIDTH: usize = 16;
 /// Each is salted with its place here.

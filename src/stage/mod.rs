@@ -7,8 +7,9 @@ pub(crate) mod embed;
 pub(crate) mod lstm;
 pub(crate) mod tree;
 
-use crate::model::blend::LOGIT_LIMIT;
-use crate::model::mixer::squash;
+use trex_mixing::model::blend::LOGIT_LIMIT;
+use trex_mixing::model::mixer::squash;
+
 pub use embed::Embeddings;
 pub use lstm::Lstm;
 

@@ -1,8 +1,9 @@
 //! Finds the back ends of this machine.
 
+use trex_base::{Isa, Result};
+
 use super::{Device, Options};
 use crate::gpu::{GpuCoder, VulkanGpu};
-use crate::{Error, Isa, Result};
 
 /// A way to code blocks, which this machine may or may not have.
 #[derive(Clone, Debug)]
@@ -58,7 +59,7 @@ fn gpu_backends(
     select: fn(usize) -> Device,
 ) -> Vec<Backend> {
     let backend = |name, ordinal, detail: Result<String>| {
-        let (available, detail) = (detail.is_ok(), detail.unwrap_or_else(Error::into_reason));
+        let (available, detail) = (detail.is_ok(), detail.unwrap_or_else(trex_base::error::reason));
         Backend { name, available, detail, device: select(ordinal), isa: None }
     };
     match found {

@@ -6,12 +6,13 @@
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 
+use trex_base::{Error, Result};
+
 use super::budget::{Load, copied};
 use super::job::{DecodeJob, EncodeJob, Job};
 use super::queue::Queue;
 use super::{Options, compress, decompress_with};
 use crate::format::{BlockInfo, Checksum, FrameReader, FrameWriter};
-use crate::{Error, Result};
 
 /// A queue whose results go to their records' places.
 struct Batch<J: Job> {

@@ -1,11 +1,12 @@
 //! Fits the work into the memory limit: how many threads run, and how many blocks are held.
 
+use trex_base::{Error, Result};
+use trex_mixing::model::alphabet::Alphabets;
+use trex_mixing::model::{Plan, PlanKind};
+
 use super::method::Method;
 use super::priming::TableKey;
 use crate::gpu::{Capacity, Staging};
-use crate::model::Plan;
-use crate::model::menu::Menus;
-use crate::{Error, PlanKind, Result};
 
 /// What coding a block costs in memory.
 #[derive(Clone, Copy, Debug)]
@@ -124,11 +125,12 @@ impl Budget {
     pub fn memory(&self, load: &Load) -> u64 {
         // A block in the window is its content and a payload that is no longer. The helper has a copy.
         let (helper, table) = (u64::from(self.helper), load.table.map_or(0, |(_, bytes)| bytes));
-        // A coder's memory covers one block's menus, and a batch holds those of all its blocks.
-        let has_menus = load.plan.is_some_and(|plan| plan.model.menus);
-        let menus = usize::from(has_menus) * self.workers * (self.batch - 1) * size_of::<Menus>();
+        // A coder's memory covers one block's alphabets, and a batch holds those of all its blocks.
+        let has_alphabets = load.plan.is_some_and(|plan| plan.model.alphabets);
+        let alphabets =
+            usize::from(has_alphabets) * self.workers * (self.batch - 1) * size_of::<Alphabets>();
         (self.workers.max(1) as u64 + helper) * load.per_coder
-            + menus as u64
+            + alphabets as u64
             + (self.window as u64 * 2 + helper) * load.len as u64
             + table
     }

@@ -5,12 +5,13 @@ use std::fmt;
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::ops::Range;
 
+use trex_base::{Error, Result};
+
 use super::Options;
 use super::budget::Load;
 use super::job::DecodeJob;
 use super::queue::Queue;
 use crate::format::{BlockInfo, Checksum, FrameReader};
-use crate::{Error, Result};
 
 /// Decompresses an archive of one or more frames, in bounded memory.
 ///

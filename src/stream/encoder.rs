@@ -3,12 +3,13 @@
 use std::fmt;
 use std::io::{self, Write};
 
+use trex_base::Result;
+
 use super::Options;
 use super::budget::reserve;
 use super::job::EncodeJob;
 use super::method::Recipe;
 use super::queue::Queue;
-use crate::Result;
 use crate::format::FrameWriter;
 
 /// Compresses what is written to it, in bounded memory.

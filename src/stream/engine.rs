@@ -5,16 +5,15 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use rayon::ThreadPool;
+use trex_base::{Error, Result, start_pool, zeroed};
+use trex_mixing::CpuCoder;
+use trex_mixing::model::{Plan, PlanKind, Primer};
 
 use super::meter::Meter;
 use super::options::Resources;
-use crate::coder::phases::Stopwatch;
-use crate::cpu::CpuCoder;
-use crate::device::{start_pool, zeroed};
+use crate::gpu::phases::Stopwatch;
 use crate::gpu::{GpuCoder, Staging};
-use crate::model::{Plan, Primer};
 use crate::stage::lstm::Hosted;
-use crate::{Error, PlanKind, Result};
 
 /// The least part of a wide block that is worth a thread.
 const THREAD_SHARE: usize = 4 << 10;

@@ -2,12 +2,15 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use trex_base::Result;
+
 use super::batch::{compress_batch, decompress_batch};
 use super::engine::Engine;
 use super::job::EncodeJob;
 use super::queue::Queue;
 use super::{Device, Options, compress, decompress_with};
-use crate::{CompressPhases, ProjectedPrior, Result};
+use crate::gpu::phases::CompressPhases;
+use crate::prior::ProjectedPrior;
 
 /// An open CUDA device that holds a prior, so that a call sends only its input.
 ///

@@ -2,16 +2,17 @@
 
 use std::iter::zip;
 
+use trex_base::{Error, Result};
+use trex_mixing::model::Plan;
+
 use super::budget::{copied, filled};
 use super::engine::{Engine, Task};
 use super::method::{Method, Recipe};
 use super::noise::is_noise;
 use super::priming::Start;
-use crate::coder::calls::{is_code, make_absolute, make_relative};
-use crate::coder::line_ends::{swap, swapped_len};
 use crate::format::{Block, BlockInfo, Checksum, Digest, Settings, UNCODED};
-use crate::model::Plan;
-use crate::{Error, Result};
+use crate::transform::crlf::{swap, swapped_len};
+use crate::transform::x86::{is_code, make_absolute, make_relative};
 
 /// One block of work.
 pub(super) trait Job: Sized + Send + 'static {

@@ -1,11 +1,12 @@
 //! The small test that a device passes, once for each model and set of stages, before it is given
 //! a real block.
 
-use crate::coder::specimens::{listing, sample};
-use crate::cpu::CpuCoder;
+use trex_base::{Error, Isa, Result};
+use trex_mixing::CpuCoder;
+use trex_mixing::model::{Layout, Model, Plan, Primer};
+use trex_mixing::specimens::{listing, sample};
+
 use crate::gpu::{GpuCoder, LstmKernel, Staging};
-use crate::model::{Layout, Model, Plan, Primer};
-use crate::{Error, Isa, Result};
 
 /// Has `gpu` code a few hundred bytes both ways, and compares it with the scalar reference.
 pub(super) fn examine(gpu: &mut GpuCoder, model: &'static Model, primer: &Primer) -> Result<()> {
@@ -46,7 +47,7 @@ impl Question {
     fn new(model: &'static Model, primer: &Primer) -> Result<Question> {
         // Several lanes and a repeat, so that the learned table and the matches take part.
         let mut content = sample(160).repeat(2);
-        if model.menus {
+        if model.alphabets {
             content.extend(listing(520));
         }
         let layout = Layout { lanes: Some(3), ..Layout::default() };
@@ -66,18 +67,19 @@ impl Question {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::PlanKind;
+    use trex_mixing::model::PlanKind;
 
     #[test]
     fn every_wide_model_has_a_question_with_one_right_answer() {
-        for model in crate::model::MODELS.iter().filter(|model| model.kind == PlanKind::Wide) {
+        for model in trex_mixing::model::MODELS.iter().filter(|model| model.kind == PlanKind::Wide)
+        {
             let question = Question::new(model, &Primer::NONE).unwrap();
             assert!(question.plan.absorbs);
             let (payload, content) = (question.payload.as_ref().unwrap(), &question.content);
-            let (menus, _) =
-                crate::coder::payload::split(&question.plan, &Primer::NONE, payload).unwrap();
+            let (alphabets, _) =
+                trex_mixing::payload::split(&question.plan, &Primer::NONE, payload).unwrap();
             let longest =
-                content.windows(2).map(|pair| menus.spell(pair[0], pair[1]).count()).max();
+                content.windows(2).map(|pair| alphabets.spell(pair[0], pair[1]).count()).max();
             assert_eq!(longest, Some(model.most_steps()));
             question.mark(&[Some(payload.clone())], content).unwrap();
             question.mark(&[Some(payload.clone())], &vec![0; content.len()]).unwrap_err();

@@ -2,12 +2,15 @@
 
 use std::io::{BufReader, Read, Seek};
 
+use trex_base::{Error, Result};
+use trex_mixing::model::PlanKind;
+
 use super::budget::Load;
 use super::method::{Method, plan_from_header, prior_from_header};
 use super::priming::{Priming, PriorId};
 use super::stages::{StageId, Stages};
 use crate::format::FrameReader;
-use crate::{Error, PlanKind, Prior, Result};
+use crate::prior::Prior;
 
 /// A read that is after a header takes this much, and so little of the payload behind it.
 pub(super) const HEADER_READ_LEN: usize = 512;

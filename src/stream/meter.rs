@@ -1,6 +1,7 @@
 //! Progress, as the caller hears of it.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::options::ProgressFn;
 

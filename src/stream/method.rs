@@ -1,14 +1,16 @@
 //! How one block is coded: chosen from the options, or read from its header.
 
+use trex_base::{Error, Result};
+use trex_mixing::model::{Layout, Model, Overlap, Plan, PlanKind};
+use trex_mixing::sample::is_varied;
+
 use super::budget::Load;
 use super::priming::{Priming, PriorId};
 use super::priors::Priors;
 use super::stages::Stages;
-use crate::coder::line_ends::swapped_len;
-use crate::coder::sample::is_varied;
 use crate::format::{BlockInfo, Settings, StageNames, UNCODED};
-use crate::model::{Layout, Model, Plan};
-use crate::{Error, Overlap, PlanKind, Prior, Result};
+use crate::prior::Prior;
+use crate::transform::crlf::swapped_len;
 
 /// The tables of a shorter block stay in the cache, so it gains nothing from a second lane.
 const LEAST_SPLIT_LEN: usize = 1 << 20;
@@ -17,8 +19,8 @@ const LEAST_SPLIT_LEN: usize = 1 << 20;
 fn baked_limit(level: u8, kind: PlanKind) -> usize {
     match (kind, level) {
         (PlanKind::Narrow, 1) => 32 << 10,
-        (PlanKind::Narrow, 2 | 3) | (PlanKind::Wide, _) => 64 << 10,
-        (PlanKind::Narrow, _) => 256 << 10,
+        (PlanKind::Narrow, 4..) => 256 << 10,
+        _ => 64 << 10,
     }
 }
 

@@ -14,7 +14,6 @@ mod held;
 mod job;
 mod known_answer;
 mod list;
-mod machine;
 mod meter;
 mod method;
 mod noise;

@@ -3,8 +3,7 @@
 //! Three tests look for anything that random bytes would not show. Each errs towards coding. The
 //! verdict decides an archive's bytes, so it uses only integers and the block itself.
 
-use crate::Result;
-use crate::device::zeroed;
+use trex_base::{Result, zeroed};
 
 /// A shorter block says too little about itself, and is soon coded.
 const SHORTEST: usize = 16 << 10;

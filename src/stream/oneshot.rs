@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
+use trex_base::{Error, Result};
+
 use super::budget::reserve;
 use super::{Decoder, Encoder, Options};
-use crate::{Error, Result};
 
 /// Compresses `data` into one frame.
 pub fn compress(data: &[u8], options: &Options) -> Result<Vec<u8>> {

@@ -4,20 +4,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::{fmt, io};
 
-use super::machine;
+use trex_base::{Error, Isa, Result, available_threads};
+use trex_mixing::CpuCoder;
+use trex_mixing::model::stage::Stage;
+use trex_mixing::model::{Layout, MAX_BLOCK_LEN, Overlap, PlanKind, PriorUse};
+
 use super::method::{Recipe, Shape};
 use super::priors::{Choice, Priors};
 use super::shared_gpu::SharedGpu;
 use super::stages::{STAGED_LEVEL, Stages};
-use crate::cpu::CpuCoder;
-use crate::device::available_threads;
 use crate::format::MAX_LEN;
-use crate::model::{Layout, MAX_BLOCK_LEN};
+use crate::gpu::phases::CompressPhases;
+use crate::prior::{Prior, ProjectedPrior};
 use crate::stage::lstm::Batching;
 use crate::tune::Tuning;
-use crate::{
-    CompressPhases, Error, Isa, Overlap, PlanKind, Prior, PriorUse, ProjectedPrior, Result, Stage,
-};
 
 /// More threads than this only exhaust the process's limits.
 const MAX_THREADS: usize = 1024;
@@ -342,7 +342,7 @@ impl Options {
     }
 
     pub(super) fn effective_memory_limit(&self) -> u64 {
-        self.memory_limit.unwrap_or_else(|| machine::available_memory() / 2)
+        self.memory_limit.unwrap_or_else(|| trex_base::available_memory() / 2)
     }
 
     /// Refuses an output of `len` bytes if that is over the cap.

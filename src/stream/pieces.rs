@@ -6,6 +6,8 @@
 use std::io::{BufReader, Read, Seek, Write};
 use std::ops::Range;
 
+use trex_base::{Error, Result};
+use trex_mixing::model::PlanKind;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::budget::Load;
@@ -15,7 +17,6 @@ use super::method::plan_from_header;
 use super::queue::Queue;
 use super::{Encoder, Options};
 use crate::format::{Block, FoundBlock, FrameReader, FrameWriter};
-use crate::{Error, PlanKind, Result};
 
 /// The length of every block but the last.
 pub fn block_len(options: &Options) -> Result<usize> {

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use trex_base::{Error, Result};
+use trex_mixing::model::{Model, Primer, PriorUse};
+
 use super::stages::Stages;
 use crate::format::{Projection, Settings};
-use crate::model::{Model, Primer};
-use crate::prior::{BITS, CAPS};
-use crate::{Error, Prior, PriorUse, ProjectedPrior, Result};
+use crate::prior::{BITS, CAPS, Prior, ProjectedPrior};
 
 /// Names the prior of a block. It prints as `none`, `baked` or eight hexadecimal digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

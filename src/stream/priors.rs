@@ -2,8 +2,11 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use trex_base::Result;
+use trex_mixing::model::PriorUse;
+
 use super::priming::{Priming, PriorId, TableKey, key_of};
-use crate::{Error, Prior, PriorUse, ProjectedPrior, Result};
+use crate::prior::{Prior, ProjectedPrior};
 
 /// The most tables that are kept, however much memory there is.
 const MAX_SPARE_TABLES: usize = 256;
@@ -66,7 +69,7 @@ impl Priors {
                 .inspect(|it| *lock(&self.last_found) = Some(it.clone()))
         };
         let prior = given.clone().filter(is_needed).or_else(found).filter(is_needed);
-        prior.ok_or(Error::WrongPrior { needed, given: given.as_ref().map(Prior::id) })
+        prior.ok_or(trex_base::error::wrong_prior(needed, given.as_ref().map(Prior::id)))
     }
 
     /// Drops the oldest tables but `wanted`, until those that are left take at most `spare` bytes.

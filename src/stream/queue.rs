@@ -8,6 +8,7 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Select, bounded};
+use trex_base::{Error, Result};
 
 use super::budget::{Budget, Load, reserve};
 use super::engine::Engine;
@@ -17,7 +18,7 @@ use super::options::Resources;
 use super::priming::Start;
 use super::workers::{Order, Workers, run_batch};
 use crate::format::{BlockInfo, Checksum};
-use crate::{CompressPhases, Error, Result};
+use crate::gpu::phases::CompressPhases;
 
 /// A stream starts no worker until it is longer than this.
 const TINY_STREAM: u64 = 32 << 10;

@@ -3,9 +3,10 @@
 use std::io::{BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Range;
 
+use trex_base::{Error, Result};
+
 use super::list::HEADER_READ_LEN;
 use super::{Decoder, Options};
-use crate::{Error, Result};
 
 /// Writes the bytes of the content that lie in `range`, and decodes only the blocks that hold them.
 ///

@@ -3,12 +3,13 @@
 use std::collections::VecDeque;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
+use trex_base::{Error, Result};
+
 use super::budget::Load;
 use super::job::DecodeJob;
 use super::queue::Queue;
 use super::{Options, list};
 use crate::format::{FoundBlock, FoundFrame, Survey};
-use crate::{Error, Result};
 
 /// No byte of an archive stands for more content than this. An offset that says otherwise is
 /// false, and filling up to it could take for ever.

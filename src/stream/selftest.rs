@@ -3,15 +3,18 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use trex_base::{Isa, Result};
+use trex_mixing::model::{MODELS, Model, Overlap, PlanKind, PriorUse};
+use trex_mixing::specimens::sample;
 
 use super::{Backend, Device, Options, compress, decompress_with};
-use crate::coder::specimens::sample;
+use crate::gemm;
 use crate::gemm::suite::{self, Settings};
 use crate::gpu::{check_lstm, check_vulkan_lstm};
-use crate::model::{MODELS, Model};
+use crate::prior::Prior;
 use crate::stage::lstm::suite::{CpuStepper, Outcome, check_int8};
+use crate::stage::{Embeddings, Lstm};
 use crate::train::lstm::suite::check_float;
-use crate::{Embeddings, Isa, Lstm, Overlap, PlanKind, Prior, PriorUse, Result, gemm};
 
 const STAGED_CASE: &str = "both stages";
 

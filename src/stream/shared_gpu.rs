@@ -5,12 +5,14 @@
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
+use trex_base::{Error, Result};
+use trex_mixing::model::{Model, Plan, Primer, PriorUse};
+
 use super::known_answer;
 use super::options::{Device, NoticeFn};
 use super::shared_vulkan::SharedVulkan;
+use crate::gpu::phases::CompressPhases;
 use crate::gpu::{Capacity, GpuCoder, Sibling, Staging};
-use crate::model::{Model, Plan, Primer};
-use crate::{CompressPhases, Error, PriorUse, Result};
 
 pub(super) struct SharedGpu {
     device: Device,
@@ -198,8 +200,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 mod tests {
     use super::*;
     use crate::device::standin_support::{StandIn, is_child};
-    use crate::model::Layout;
-    use crate::{PlanKind, Prior, project_device_prior};
+    use crate::prior::{Prior, project_device_prior};
+    use trex_mixing::model::Layout;
+    use trex_mixing::model::PlanKind;
 
     #[test]
     #[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]

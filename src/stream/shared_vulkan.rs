@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use trex_base::{Error, Isa, Result, zeroed};
+use trex_mixing::model::Plan;
+use trex_mixing::model::stage::StageBlock;
+
 use super::options::{Device, Resources};
-use crate::device::zeroed;
 use crate::gpu::VulkanGpu;
-use crate::model::Plan;
+use crate::stage::Lstm;
 use crate::stage::lstm::Host;
-use crate::{Error, Isa, Lstm, Result, StageBlock};
 
 /// With fewer lanes, a step is over on the CPU before a device has answered. No trial is held.
 const FEWEST_LANES: usize = 16;
@@ -84,7 +86,7 @@ impl SharedVulkan {
             return Ok(None);
         }
         let state = &mut *self.state();
-        let open = || Opened::first_usable().map_err(Error::into_reason);
+        let open = || Opened::first_usable().map_err(trex_base::error::reason);
         let lack = match state.gpu.get_or_insert_with(open) {
             Err(reason) => reason.clone(),
             Ok(Opened { ordinal, host }) => {

@@ -4,9 +4,12 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
+use trex_base::{Error, Isa, Result};
+use trex_mixing::model::stage::{Stage, StageBlock};
+use trex_mixing::model::{Plan, blend};
+
 use crate::format::{MAX_STAGES, StageName, StageNames};
-use crate::model::{Plan, blend};
-use crate::{Embeddings, Error, Isa, Lstm, Result, Stage, StageBlock};
+use crate::stage::{Embeddings, Lstm};
 
 /// The level that has every built-in stage.
 pub const STAGED_LEVEL: u8 = 9;
@@ -106,11 +109,13 @@ impl Stages {
         };
         let found = given.clone().filter(is_wanted).or_else(|| built_in(name).filter(is_wanted));
         found.ok_or_else(|| match wanted.weights {
-            Some(needed) if given.is_some() || BUILT_IN.contains(&name) => Error::WrongWeights {
-                stage: name.into(),
-                needed,
-                given: given.and_then(|stage| stage.weights_id()),
-            },
+            Some(needed) if given.is_some() || BUILT_IN.contains(&name) => {
+                trex_base::error::wrong_weights(
+                    name,
+                    needed,
+                    given.and_then(|stage| stage.weights_id()),
+                )
+            }
             _ => Error::MissingStage(name.into()),
         })
     }

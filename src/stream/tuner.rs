@@ -4,14 +4,16 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use serde::Serialize;
+use trex_base::{Error, Isa, Result};
+use trex_mixing::model::PlanKind;
+use trex_mixing::specimens::sample;
 
 use super::stages::STAGED_LEVEL;
 use super::{Device, Options, compress, decompress_with};
-use crate::coder::specimens::sample;
 use crate::gpu::{GpuCoder, VulkanGpu, cuda_subject, vulkan_subject};
+use crate::stage::Lstm;
 use crate::stage::lstm::{Batching, CpuSubject, Workload};
 use crate::tune::{Config, Identity, Pattern, Race, Search, Subject, Tuning, Verdict, race};
-use crate::{Error, Isa, Lstm, PlanKind, Result};
 
 /// About those of a full wide block.
 const GPU_LANES: usize = 2048;

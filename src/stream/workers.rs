@@ -1,17 +1,18 @@
 //! The threads that take jobs from a backlog.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::thread::{self, JoinHandle};
 
 use crossbeam_channel::{Sender, unbounded};
+use trex_base::Result;
 
 use super::backlog::Backlog;
 use super::budget::Budget;
 use super::engine::Engine;
 use super::job::Job;
 use super::options::Resources;
-use crate::Result;
 
 /// A job, and the way back for its result.
 pub(super) struct Order<J: Job> {

@@ -1,8 +1,8 @@
 //! Counting which byte follows each full key of a family.
 
 use rayon::prelude::*;
+use trex_mixing::model::context::History;
 
-use crate::model::context::History;
 use crate::prior::rows::{ALL_TRAITS, Family};
 
 /// How many pieces are merged before their counts join the rest, which keeps the peak low.

@@ -4,11 +4,13 @@
 //! weight then steps towards where that left it. The step is divided by the size of all its earlier
 //! moves, as in Adagrad, so a weight that is seldom used learns as soon as a common one.
 
-use crate::cpu::CpuCoder;
-use crate::model::mixer::PerNode;
-use crate::model::{Layout, Plan, Primer};
+use trex_base::{Isa, Result};
+use trex_mixing::CpuCoder;
+use trex_mixing::model::mixer::PerNode;
+use trex_mixing::model::{Layout, Plan, Primer};
+
+use crate::prior::ProjectedPrior;
 use crate::prior::weights::Weights;
-use crate::{Isa, ProjectedPrior, Result};
 
 /// The longest step, which is about what a weight's first large move gives.
 const STEP: i32 = 600;
@@ -31,7 +33,7 @@ impl Pupil {
         let Weights { model, usage, ref mut values } = self.weights;
         let plan = Plan::new(model, Layout::default(), lesson.len())?;
         let primer = Primer { weights: values, ..prior.primer(model, usage) };
-        let after = CpuCoder::new(isa)?.rehearse(&plan, &primer, lesson)?;
+        let after = CpuCoder::new(isa)?.trained_weights(&plan, &primer, lesson)?;
         let weights: &mut [i16] = bytemuck::cast_slice_mut(values);
         let longest = i64::from(STEP) << 8;
         let each = weights.iter_mut().zip(flat(&after)).zip(&mut self.state);

@@ -18,14 +18,13 @@ use std::fmt;
 use std::io::Read;
 
 use rayon::prelude::*;
+use trex_base::{Error, Isa, Result, start_pool};
+use trex_mixing::CpuCoder;
+use trex_mixing::model::{Layout, MODELS, Model, Plan, PlanKind, Primer, PriorUse};
 
-use crate::cpu::CpuCoder;
-use crate::device::start_pool;
-use crate::model::{Layout, MODELS, Model, Plan, Primer};
 use crate::prior::rows::Family;
 use crate::prior::weights::Weights;
-use crate::prior::{BITS, Contents, MAX_PRIOR_LEN, buckets_wanted};
-use crate::{Error, Isa, PlanKind, Prior, PriorUse, ProjectedPrior, Result};
+use crate::prior::{BITS, Contents, MAX_PRIOR_LEN, Prior, ProjectedPrior, buckets_wanted};
 use folds::Folds;
 pub use lstm::{LstmTrainer, TrainedLstm};
 use mixer::Pupil;

@@ -2,8 +2,9 @@
 
 use std::io::Read;
 
-use crate::Result;
-use crate::coder::line_ends;
+use trex_base::Result;
+
+use crate::transform::crlf;
 
 /// A long sample is cut into pieces of at most this.
 const PIECE_LEN: usize = 16 << 10;
@@ -47,8 +48,8 @@ impl Samples {
             return Ok(());
         }
         // A coder will see such text with its line ends swapped.
-        let has_crlf = line_ends::swapped_len(piece) < piece.len();
-        let piece = if has_crlf { line_ends::swap(piece)? } else { piece.to_vec() };
+        let has_crlf = crlf::swapped_len(piece) < piece.len();
+        let piece = if has_crlf { crlf::swap(piece)? } else { piece.to_vec() };
         self.kept += piece.len() + PIECE_COST;
         self.pieces.push((run, piece));
         while self.kept > self.max_kept {

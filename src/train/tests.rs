@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
+use trex_mixing::model::HELD_CONTEXTS;
+use trex_mixing::model::alphabet::Step;
+use trex_mixing::model::context::{History, check, slot, step_hash};
+use trex_mixing::model::node::{Bucket, step};
+
 use super::*;
-use crate::model::HELD_CONTEXTS;
-use crate::model::context::{History, check, slot, step_hash};
-use crate::model::menu::Step;
-use crate::model::node::{Bucket, step};
 use crate::prior::rows::ALL_TRAITS;
 
 /// Lines of a log, in which words and whole phrases recur.
@@ -71,7 +72,7 @@ fn projecting_an_unpruned_prior_gives_the_counts_of_walking_its_text() {
 
     let mut rivals = vec![Vec::new(); 1 << BITS];
     walked.iter().for_each(|(&hash, &nodes)| rivals[slot(hash, BITS)].push(Bucket(nodes)));
-    let mass = |bucket: &Bucket| bucket.0[crate::model::node::ROOT].iter().sum::<u8>();
+    let mass = |bucket: &Bucket| bucket.0[trex_mixing::model::node::ROOT].iter().sum::<u8>();
     let model = Model::primed_for_level(5, PlanKind::Narrow);
     for (bucket, rivals) in projected.primer(model, PriorUse::Predict).buckets.iter().zip(&rivals) {
         match rivals.iter().map(mass).max() {

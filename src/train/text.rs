@@ -1,7 +1,8 @@
 //! Choosing the text that matches point into: the stretches whose phrases most pieces share.
 
+use trex_mixing::model::context::{HASH_MULTIPLIER, slot};
+
 use super::samples::parts;
-use crate::model::context::{HASH_MULTIPLIER, slot};
 
 const PHRASE_LEN: usize = 12;
 const STRETCH_LEN: usize = 256;

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Config, Space};
+use super::space::{Config, Space};
 
 const MAX_FILE_LEN: u64 = 4 << 10;
 

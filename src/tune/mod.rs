@@ -9,7 +9,8 @@ mod tests;
 
 use std::time::{Duration, Instant};
 
-use crate::Result;
+use trex_base::Result;
+
 pub(crate) use cache::{Identity, Tuning};
 pub(crate) use race::{Race, race};
 pub(crate) use search::{Search, Verdict};

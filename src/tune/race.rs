@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Result;
+use trex_base::Result;
 
 /// Two equals lose so few of so many rounds once in 270 races, before the margin is asked for.
 const ROUNDS: usize = 15;

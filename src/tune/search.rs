@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use fastrand::Rng;
+use trex_base::Result;
 
-use super::{Config, Pattern, Space, Subject};
-use crate::Result;
+use super::Subject;
+use super::space::{Config, Pattern, Space};
 
 /// This many of the fastest meet in the final, and the first few of them have children.
 const SURVIVORS: usize = 16;

@@ -1,6 +1,6 @@
 //! The configurations that there are to choose from.
 
-use crate::{Error, Result};
+use trex_base::{Error, Result};
 
 /// One thing to choose. Values that behave alike stand next to each other.
 pub(crate) struct Knob {

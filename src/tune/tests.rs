@@ -4,9 +4,9 @@ use std::cell::RefCell;
 use std::fs;
 
 use fastrand::Rng;
+use trex_base::Error;
 
 use super::*;
-use crate::Error;
 
 const VALUES: &[u32] = &[0, 1, 2, 3, 4, 5];
 const KNOBS: &[Knob] = &[

@@ -43,7 +43,7 @@ pub fn mixed(len: usize, stretch: usize, seed: u64) -> Vec<u8> {
 }
 
 /// Letters of uneven frequency that seldom repeat, and now and then any byte. A kilobyte or two of
-/// it earns menus, in which bytes take one step, two and three.
+/// it earns alphabets, in which bytes take one step, two and three.
 pub fn varied(len: usize, seed: u64) -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(seed);
     let byte = |at: usize| match (at % 2, random.u8(..40)) {

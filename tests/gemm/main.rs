@@ -2,8 +2,6 @@
 
 mod allocation;
 mod broken;
-#[path = "../../src/device/threads.rs"]
-mod device;
 #[path = "module.rs"]
 mod gemm;
 mod products;

@@ -91,7 +91,7 @@ fn input(name: &str, len: usize) -> Vec<u8> {
         repeats.iter_mut().step_by(2_503).for_each(|byte| *byte = b'~');
         return repeats;
     }
-    // The longer inputs earn menus.
+    // The longer inputs earn alphabets.
     let letters = varied(if len >= 6_000 { len / 4 } else { 0 }, 1);
     [letters, text(len / 2, 1), PROSE.into(), mixed(len / 4, 200, 2).repeat(2)].concat()
 }

@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 
 use ash::khr::{cooperative_matrix, pipeline_executable_properties};
 use ash::vk::{self, ComponentTypeKHR as Component, PhysicalDeviceType as Kind};
+use trex_base::{Error, Result};
 
 use super::describe;
-use crate::{Error, Result};
 
 /// The first to promise packed dot products and subgroups of a chosen size.
 const VERSION: u32 = vk::API_VERSION_1_3;

@@ -4,10 +4,10 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use ash::vk::{self, MemoryPropertyFlags as Memory};
+use trex_base::{Error, Result};
 
 use super::context::Context;
 use super::failed;
-use crate::{Error, Result};
 
 /// Bytes that a device owns.
 pub struct Buffer {

@@ -1,12 +1,14 @@
 //! The logical device, which everything that was made on it keeps alive.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use ash::khr::{cooperative_matrix, pipeline_executable_properties};
 use ash::vk;
+use trex_base::Result;
 
-use super::{Adapter, failed};
-use crate::Result;
+use super::adapter::Adapter;
+use super::failed;
 
 pub(super) struct Context {
     pub device: ash::Device,

@@ -14,8 +14,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ash::vk;
 use bytemuck::Pod;
+use trex_base::{Error, Result};
 
-use crate::{Error, Result};
 pub use adapter::{Adapter, MatrixShape, adapters};
 pub use buffer::Buffer;
 use context::Context;
@@ -81,7 +81,7 @@ impl Device {
 
     /// A new buffer of zeros.
     pub fn zeroed(&self, bytes: usize) -> Result<Buffer> {
-        self.upload(&super::zeroed::<u8>(bytes)?)
+        self.upload(&trex_base::zeroed::<u8>(bytes)?)
     }
 
     /// Compiles a kernel that uses this many buffers. `constants` go by their ids, from 0.

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use ash::khr::pipeline_executable_properties;
 use ash::vk::{self, PipelineExecutableStatisticFormatKHR as Figure};
+use trex_base::Result;
 
-use super::adapter::text;
+use super::adapter::{Adapter, text};
 use super::context::Context;
-use super::{Adapter, failed};
-use crate::Result;
+use super::failed;
 
 /// The most bytes of arguments, which every device allows.
 pub(super) const ARGUMENT_BYTES: u32 = 128;

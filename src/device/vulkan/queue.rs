@@ -5,12 +5,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stage};
+use trex_base::Result;
 
-use super::buffer::Staging;
+use super::buffer::{Buffer, Staging};
 use super::context::Context;
-use super::pipeline::ARGUMENT_BYTES;
-use super::{Buffer, Pipeline, failed};
-use crate::Result;
+use super::failed;
+use super::pipeline::{ARGUMENT_BYTES, Pipeline};
 
 /// A round takes a GPU milliseconds. This leaves room for a software device on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(120);

@@ -5,7 +5,7 @@ use half::slice::HalfFloatSliceExt;
 use half::{bf16, f16};
 
 use super::kernel::MAX_TILE_COLS;
-use crate::gemm::Element;
+use crate::gemm::element::Element;
 
 /// What a word holds, in the order of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

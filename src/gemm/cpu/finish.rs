@@ -4,7 +4,8 @@ use std::f32::consts::{FRAC_2_SQRT_PI, LOG2_E, SQRT_2};
 
 use bytemuck::must_cast_slice_mut;
 
-use crate::gemm::{Activation, Epilogue, Output};
+use crate::gemm::element::Output;
+use crate::gemm::epilogue::{Activation, Epilogue};
 
 /// An element that the CPU can write to C.
 pub(crate) trait Finish: Output {

@@ -1,6 +1,6 @@
 //! Which kernels this CPU can run.
 
-use crate::Isa;
+use trex_base::Isa;
 
 /// A set of kernels. Integer results are the same on all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

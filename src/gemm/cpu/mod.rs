@@ -25,8 +25,11 @@ pub(crate) use packed::{MAX_PAIR_SUM, Packed};
 use schedule::Job;
 use sums::Right;
 
-use super::{Epilogue, Matrix, MatrixMut, Problem};
-use crate::{Isa, Result};
+use trex_base::{Isa, Result};
+
+use super::epilogue::Epilogue;
+use super::matrix::{Matrix, MatrixMut};
+use super::problem::Problem;
 
 /// The CPU back end.
 ///

@@ -7,7 +7,7 @@ use bytemuck::must_cast_slice;
 use super::buffer::Buffer;
 use super::encode::{Encode, Encoding};
 use super::kernel::{Kernel, Left, Panels, TRANSPOSED_LINES, prefetch};
-use crate::gemm::Layout;
+use crate::gemm::layout::Layout;
 
 /// How many stored rows ahead of their packing are asked for.
 const PREFETCH_ROWS: usize = 12;

@@ -3,15 +3,17 @@
 use std::marker::PhantomData;
 
 use bytemuck::{must_cast, must_cast_slice};
+use trex_base::Result;
 
+use super::blocking::Blocking;
 use super::buffer::Buffer;
 use super::encode::{Encode, Encoding};
+use super::instructions::Instructions;
 use super::kernel::{Kernel, Panels};
 use super::pack::Lines;
-use super::{Blocking, Instructions};
-use crate::Result;
-use crate::gemm::problem::{invalid, too_large};
-use crate::gemm::{Layout, Matrix, Operand};
+use crate::gemm::layout::Layout;
+use crate::gemm::matrix::Matrix;
+use crate::gemm::problem::{Operand, invalid, too_large};
 
 /// An int8 B is bounded if, down each column, elements 2i and 2i + 1 add up to no more than this
 /// either way. Their products with two unsigned bytes then add up within 16 bits.

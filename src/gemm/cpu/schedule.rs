@@ -13,7 +13,9 @@ use super::buffer::Buffer;
 use super::encode::Encode;
 use super::finish::{Finish, combine};
 use super::sums::{Product, Region, even_share, pieces};
-use crate::gemm::{Epilogue, Problem, Sum};
+use crate::gemm::element::Sum;
+use crate::gemm::epilogue::Epilogue;
+use crate::gemm::problem::Problem;
 
 /// K is split only for a C up to this size. A larger one has rows enough for the threads.
 const MAX_SPLIT_ELEMENTS: usize = 128 * 128;

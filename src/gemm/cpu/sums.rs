@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use super::Blocking;
+use super::blocking::Blocking;
 use super::buffer::Buffer;
 use super::encode::Encode;
 use super::kernel::{Block, Kernel, Left, Panels};

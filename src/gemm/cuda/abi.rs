@@ -3,10 +3,12 @@
 //! A `Problem` has bounded every distance that leads to an element. Any other may be cut short
 //! here, since the kernels multiply it only by zero.
 
+use super::memory::DeviceSlice;
 use bytemuck::{Pod, Zeroable};
 
-use super::DeviceSlice;
-use crate::gemm::{Activation, Epilogue, Format, Layout, Requantize, Sum};
+use crate::gemm::element::{Format, Sum};
+use crate::gemm::epilogue::{Activation, Epilogue, Requantize};
+use crate::gemm::layout::Layout;
 
 pub const TILE: usize = 64;
 pub const STAGE_BYTES: usize = 64;

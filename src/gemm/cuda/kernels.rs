@@ -1,8 +1,9 @@
 //! Loads the best kernel that a device has for each type.
 
-use crate::Result;
+use trex_base::Result;
+
 use crate::device::cuda::{Device, Kernel};
-use crate::gemm::Format;
+use crate::gemm::element::Format;
 
 /// The text of the kernels' modules.
 #[derive(Clone, Copy)]

@@ -4,11 +4,11 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use bytemuck::Pod;
+use trex_base::Result;
 
-use crate::Result;
 use crate::device::cuda::{Buffer, Device};
-use crate::gemm::problem::invalid;
-use crate::gemm::{Layout, Operand};
+use crate::gemm::layout::Layout;
+use crate::gemm::problem::{Operand, invalid};
 
 /// Elements that a device owns, all of them initialised.
 pub(crate) struct DeviceArray<T> {

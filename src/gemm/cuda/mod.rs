@@ -8,15 +8,17 @@ mod suite;
 
 use std::sync::{Mutex, PoisonError};
 
-use bytemuck::Pod;
-
 use self::kernels::{Kernels, Ptx};
-pub(crate) use self::memory::{DeviceArray, DeviceMatrix, DeviceSlice};
 use self::split::Split;
+use bytemuck::Pod;
+use trex_base::Result;
+
+pub(crate) use self::memory::{DeviceArray, DeviceMatrix, DeviceSlice};
 pub(crate) use self::suite::check_cuda;
-use super::problem::invalid;
-use super::{Element, Epilogue, Layout, Output, Problem};
-use crate::Result;
+use super::element::{Element, Output};
+use super::epilogue::Epilogue;
+use super::layout::Layout;
+use super::problem::{Problem, invalid};
 use crate::device::cuda::{Buffer, Device, Grid};
 
 /// The CUDA back end: a device, and a stream on which its products run in turn.

@@ -3,7 +3,7 @@
 //! Only the shapes and the type decide this, so a float's bits do not depend on a device's size.
 
 use super::abi::{STAGE_BYTES, TILE};
-use crate::gemm::Problem;
+use crate::gemm::problem::Problem;
 
 /// Enough to keep a large device busy. It also bounds the partial sums, at 4 MiB.
 const WANTED_THREAD_BLOCKS: usize = 256;

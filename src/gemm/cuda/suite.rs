@@ -1,10 +1,12 @@
 //! A CUDA device as a back end of the suite.
 
+use super::kernels::Ptx;
+use super::memory::{DeviceArray, DeviceMatrix};
 use bytemuck::Pod;
+use trex_base::Result;
 
-use super::{Cuda, DeviceArray, DeviceMatrix, Ptx};
-use crate::Result;
-use crate::gemm::Layout;
+use super::Cuda;
+use crate::gemm::layout::Layout;
 use crate::gemm::suite::{Backend, Call, Input, Outcome, Report, Settings, run};
 
 /// Runs the suite on a device. An error means that it could not be opened.

@@ -4,13 +4,16 @@
 use std::ops::Range;
 
 use half::{bf16, f16};
+use trex_base::{Error, Isa};
 
 use super::suite::CudaUnderTest;
 use super::*;
 use crate::device::standin_support::{StandIn, is_child};
+use crate::gemm::cpu::{Cpu, Encode};
+use crate::gemm::epilogue::{Activation, Requantize};
+use crate::gemm::matrix::{Matrix, MatrixMut};
+use crate::gemm::problem::Operand;
 use crate::gemm::suite::{Settings, run};
-use crate::gemm::{Activation, Cpu, Encode, Matrix, MatrixMut, Operand, Requantize};
-use crate::{Error, Isa};
 
 fn view<T: Pod>(
     array: &DeviceArray<T>,

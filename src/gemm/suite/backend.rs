@@ -1,12 +1,14 @@
 //! What the suite asks of a back end, and the step from its untyped cases to typed calls.
 
 use half::{bf16, f16};
+use trex_base::Result;
 
 use super::case::Case;
 use super::data::Data;
-use crate::Result;
-
-use crate::gemm::{Encode, Epilogue, Finish, Format, Layout, Sum};
+use crate::gemm::cpu::{Encode, Finish};
+use crate::gemm::element::{Format, Sum};
+use crate::gemm::epilogue::Epilogue;
+use crate::gemm::layout::Layout;
 
 /// Something that multiplies matrices.
 pub(crate) trait Backend: Sized + Sync {

@@ -4,7 +4,9 @@ use std::fmt;
 
 use fastrand::Rng;
 
-use crate::gemm::{Activation, Format, Layout, Requantize};
+use crate::gemm::element::Format;
+use crate::gemm::epilogue::{Activation, Requantize};
+use crate::gemm::layout::Layout;
 
 /// The types of A and B, and of C.
 #[derive(Clone, Copy)]

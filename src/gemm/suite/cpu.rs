@@ -2,11 +2,12 @@
 
 use fastrand::Rng;
 use rayon::ThreadPool;
+use trex_base::{Isa, Result, start_pool};
 
-use super::{Backend, Call, Input, Outcome, Report, Settings, run};
-use crate::device::start_pool;
-use crate::gemm::{Blocking, Cpu, Instructions, Matrix, MatrixMut};
-use crate::{Isa, Result};
+use super::backend::{Backend, Call, Input, Outcome};
+use super::{Report, Settings, run};
+use crate::gemm::cpu::{Blocking, Cpu, Instructions};
+use crate::gemm::matrix::{Matrix, MatrixMut};
 
 /// An odd number, so that shares come out uneven.
 const THREADS: usize = 3;

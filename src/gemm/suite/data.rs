@@ -5,7 +5,9 @@ use half::{bf16, f16};
 
 use super::backend::Number;
 use super::case::{Case, Fill};
-use crate::gemm::{Format, Layout, MAX_PAIR_SUM};
+use crate::gemm::cpu::MAX_PAIR_SUM;
+use crate::gemm::element::Format;
+use crate::gemm::layout::Layout;
 
 /// A guard zone reaches this many rows, and this many more elements, either side of C.
 const GUARD_ROWS: usize = 8;

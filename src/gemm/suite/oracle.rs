@@ -5,7 +5,9 @@ use fastrand::Rng;
 use super::Verdict;
 use super::case::{Case, Fill};
 use super::data::{Data, places};
-use crate::gemm::{Activation, Format, Layout, Requantize};
+use crate::gemm::element::Format;
+use crate::gemm::epilogue::{Activation, Requantize};
+use crate::gemm::layout::Layout;
 
 const EPSILON: f64 = f32::EPSILON as f64;
 

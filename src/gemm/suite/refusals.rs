@@ -4,7 +4,9 @@ use fastrand::Rng;
 
 use super::case::{Case, Types};
 use super::data::Data;
-use crate::gemm::{Activation, Format, Problem, Requantize};
+use crate::gemm::element::Format;
+use crate::gemm::epilogue::{Activation, Requantize};
+use crate::gemm::problem::Problem;
 
 type Fault = (&'static str, fn(&mut Case, &mut Data));
 

@@ -4,7 +4,9 @@
 //! here, since the kernels multiply it only by zero.
 
 use super::memory::DeviceSlice;
-use crate::gemm::{Activation, Epilogue, Format, Layout, Requantize, Sum};
+use crate::gemm::element::{Format, Sum};
+use crate::gemm::epilogue::{Activation, Epilogue, Requantize};
+use crate::gemm::layout::Layout;
 
 /// `lines` is A's layout, or the transpose of B's.
 pub fn input(start: usize, lines: Layout) -> [u32; 5] {

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use trex_base::{Error, Result};
+
 use super::tiles::Tiles;
 use crate::device::vulkan::{Device, Pipeline};
-use crate::gemm::Format;
-use crate::{Error, Result};
+use crate::gemm::element::Format;
 
 pub(crate) const INT8_MODULES: [&[u8]; 2] = [
     include_bytes!("../../../kernels/vulkan/int8_dot.spv"),

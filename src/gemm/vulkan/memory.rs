@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use crate::device::vulkan::Buffer;
-use crate::gemm::{Layout, Operand};
+use crate::gemm::layout::Layout;
+use crate::gemm::problem::Operand;
 
 /// The elements of a buffer from `start` on.
 #[derive(Clone, Copy)]

@@ -12,10 +12,12 @@ mod tiles;
 use std::sync::Arc;
 
 use half::f16;
+use trex_base::Result;
 
-use super::problem::invalid;
-use super::{Element, Epilogue, Format, Layout, Operand, Output, Problem, Sum};
-use crate::Result;
+use super::element::{Element, Format, Output, Sum};
+use super::epilogue::Epilogue;
+use super::layout::Layout;
+use super::problem::{Operand, Problem, invalid};
 use crate::device::vulkan::{Buffer, Device, Dispatch, Round};
 pub(crate) use kernels::INT8_MODULES;
 use kernels::{Inputs, Kernel, Kernels, Variant};

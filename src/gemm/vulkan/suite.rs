@@ -2,11 +2,15 @@
 
 use fastrand::Rng;
 use half::f16;
+use trex_base::Result;
 
-use super::{DeviceMatrix, DeviceSlice, Q4kBlock, Tiles, Vulkan};
-use crate::Result;
+use super::Vulkan;
+use super::memory::{DeviceMatrix, DeviceSlice};
+use super::q4k::Q4kBlock;
+use super::tiles::Tiles;
+use crate::gemm::epilogue::Epilogue;
+use crate::gemm::layout::Layout;
 use crate::gemm::suite::{Backend, Call, Input, Outcome, Report, Settings, run};
-use crate::gemm::{Epilogue, Layout};
 
 /// M × K × N.
 const Q4K_SHAPES: [[usize; 3]; 4] = [[1, 256, 1], [7, 512, 33], [65, 256, 130], [16, 2048, 9]];

@@ -4,10 +4,10 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use fastrand::Rng;
+use trex_base::Error;
 
 use super::suite::VulkanUnderTest;
 use super::*;
-use crate::Error;
 use crate::device::vulkan::{Adapter, MatrixShape};
 use crate::gemm::suite::{Settings, run};
 

@@ -1,7 +1,7 @@
 //! How a product is cut up on a device: the knobs, their defaults, and what fits.
 
 use crate::device::vulkan::{Adapter, MatrixShape};
-use crate::gemm::Format;
+use crate::gemm::element::Format;
 use crate::tune::{Config, Knob, Space};
 
 const KNOBS: &[Knob] = &[

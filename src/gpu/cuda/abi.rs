@@ -1,7 +1,8 @@
 //! The constants and structs that the host and the kernels share. `header` writes them as C++.
 
-use crate::model::matches::MISS_LIMIT;
-use crate::model::{MAX_INPUTS, Model};
+use trex_mixing::model::matches::MISS_LIMIT;
+use trex_mixing::model::{MAX_INPUTS, Model};
+
 use crate::stage::embed;
 
 pub const WARP: usize = 32;
@@ -96,8 +97,8 @@ shared_structs! {
         /// A [`Span`] for each lane.
         spans: u64,
         lane_states: u64,
-        /// Its `Menus`, if its model has them.
-        menus: u64,
+        /// Its `Alphabets`, if its model has them.
+        alphabets: u64,
         first_weights: u64,
         held_buckets: u64,
         held_text: u64,

@@ -2,15 +2,16 @@
 
 use std::{env, fs};
 
-use super::abi::{self, *};
+use trex_mixing::model::context::*;
+use trex_mixing::model::matches::*;
+use trex_mixing::model::mixer::*;
+use trex_mixing::model::node::*;
+use trex_mixing::model::{MAX_INPUTS, MAX_MATCHES, MODELS, Model, PlanKind, blend};
+use trex_mixing::range_coder::TOTAL;
+
+use super::abi;
+use super::abi::*;
 use super::lookups::{choices, rules, segment};
-use crate::PlanKind;
-use crate::coder::range::TOTAL;
-use crate::model::context::*;
-use crate::model::matches::*;
-use crate::model::mixer::*;
-use crate::model::node::*;
-use crate::model::{MAX_INPUTS, MAX_MATCHES, MODELS, Model, blend};
 use crate::stage::lstm::{cell, head, network, shape};
 use crate::stage::{self, embed, tree};
 
@@ -36,7 +37,7 @@ fn header() -> String {
     text += &constants!(u32: RATE_DECAY_BITS, SHARED_DAMPING, GRADIENT_SHIFT, WEIGHTS_PER_CHOICE);
     text += &constants!(i32: SHARED_STEP, GRADIENT_CAP);
     text += &constants!(u32: THREADS, RESIDENT_THREAD_BLOCKS, LANE_STATE_BYTES, GATHER_WORDS);
-    const STEP_COUNT: usize = crate::model::menu::Step::COUNT;
+    const STEP_COUNT: usize = trex_mixing::model::alphabet::Step::COUNT;
     text += &constants!(u32: STEP_COUNT);
     let grades: usize = (0..16).map(|confidence| grade(confidence) << (2 * confidence)).sum();
     text += "// The grade of each confidence of a match, in two bits.\n";
@@ -99,7 +100,7 @@ fn of_lstm() -> String {
 }
 
 fn row(model: &Model) -> String {
-    assert!(model.sure_share.is_none(), "sure bytes would put a warp's lanes out of step");
+    assert!(model.flag_share.is_none(), "flagged bytes would put a warp's lanes out of step");
     assert!(!model.paired, "a thread reads one bucket for a step");
     let mut text = format!("\nstruct Row{} {{\n", model.id);
     for (name, value) in [

@@ -4,14 +4,16 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use trex_base::Result;
+use trex_mixing::model::matches::Home;
+use trex_mixing::model::{HELD_MATCHES, Model, Primer, PriorUse};
+
 use super::abi::Block;
 use super::layout::Arena;
 use super::lookups::first_weights;
 use super::network::HeldNetwork;
 use crate::device::cuda::{Buffer, Device};
-use crate::model::matches::Home;
-use crate::model::{HELD_MATCHES, Model, Primer, PriorUse};
-use crate::{Lstm, Result};
+use crate::stage::Lstm;
 
 /// The coders of one device share it.
 #[derive(Clone, Default)]

@@ -1,13 +1,14 @@
 //! Where the arrays of a batch lie in device memory.
 
+use trex_mixing::model::alphabet::Alphabets;
+use trex_mixing::model::matches::Home;
+use trex_mixing::model::node::Bucket;
+use trex_mixing::model::{MAX_INPUTS, Plan};
+
 use super::abi::{Block, LANE_STATE_BYTES, Span, WARP, WEIGHTS_PER_CHOICE, crew};
 use super::lookups::choices;
 use super::stages::StageLayout;
-use crate::gpu::Staging;
-use crate::model::matches::Home;
-use crate::model::menu::Menus;
-use crate::model::node::Bucket;
-use crate::model::{MAX_INPUTS, Plan};
+use crate::gpu::staging::Staging;
 
 /// A cache line, so that no array splits a row of weights between two.
 const ALIGNMENT: u64 = 128;
@@ -151,7 +152,7 @@ fn place_block(plan: &Plan, lane_tables: u64, arenas: &mut Arenas) -> Block {
         }
     }
     Block {
-        menus: work.take(usize::from(model.menus), size_of::<Menus>()),
+        alphabets: work.take(usize::from(model.alphabets), size_of::<Alphabets>()),
         lane_states: state.take(lanes, LANE_STATE_BYTES),
         own_weights: state.take(plan.lanes, own_weights * size_of::<i16>()),
         shared_weights: state.take(shared_weights, size_of::<i16>()),

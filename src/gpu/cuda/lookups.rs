@@ -4,15 +4,16 @@
 
 use std::array::from_fn;
 
-use super::abi::{BIAS_BUCKET, LONG_MATCH, Lookups, SILENT_BUCKET, WEIGHTS_PER_CHOICE};
-use crate::model::context::{SHAPES, flips};
-use crate::model::matches::{MATCH_INPUT, MISS_LIMIT, Match};
-use crate::model::menu::Step;
-use crate::model::mixer::{
+use trex_mixing::model::alphabet::Step;
+use trex_mixing::model::context::{SHAPES, flips};
+use trex_mixing::model::matches::{MATCH_INPUT, MISS_LIMIT, Match};
+use trex_mixing::model::mixer::{
     BIAS_INPUT, PerNode, Selector, UNLIKELY, seed_own_weights, seed_weights, squash, weights_len,
 };
-use crate::model::node::{self, Bucket, EVIDENCE_SCALE, ROOT, Rule, count_log, step};
-use crate::model::{MAX_INPUTS, Model};
+use trex_mixing::model::node::{self, Bucket, EVIDENCE_SCALE, ROOT, Rule, count_log, step};
+use trex_mixing::model::{MAX_INPUTS, Model};
+
+use super::abi::{BIAS_BUCKET, LONG_MATCH, Lookups, SILENT_BUCKET, WEIGHTS_PER_CHOICE};
 
 /// What each byte of a fixed bucket stands for.
 const FIXED_EVIDENCE: [i16; 3] = [0, MATCH_INPUT, BIAS_INPUT];

@@ -21,15 +21,16 @@ use std::collections::hash_map::{Entry, HashMap};
 use std::iter::{repeat_n, zip};
 use std::sync::Arc;
 
-use super::{Capacity, LstmKernel, Staging};
-use crate::coder::menus::BlockMenus;
-use crate::coder::phases::Stopwatch;
-use crate::coder::{Progress, payload};
+use trex_base::{Error, Result, zeroed};
+use trex_mixing::alphabets::BlockAlphabets;
+use trex_mixing::model::{Model, Plan, Primer};
+use trex_mixing::{Progress, payload};
+
+use super::phases::{CompressPhases, Stopwatch};
+use super::staging::Staging;
+use super::{Capacity, LstmKernel};
 use crate::device::cuda::{self, Device, Grid, Kernel, Module};
-use crate::device::zeroed;
-use crate::model::{Model, Plan, Primer};
 use crate::tune::Tuning;
-use crate::{CompressPhases, Error, Result};
 use abi::{
     GATHER_WORDS, Gather, RESIDENT_STAGED_THREAD_BLOCKS, RESIDENT_THREAD_BLOCKS, THREADS, crew,
 };
@@ -201,10 +202,11 @@ impl GpuCoder {
             blocks.chunk_by(|one, next| share_a_batch((&one.0, &one.1), (&next.0, &next.1)));
         for batch in groups.flat_map(|group| group.chunks(MAX_BATCH_LEN)) {
             let plans: Vec<_> = batch.iter().map(|(plan, ..)| *plan).collect();
-            let menus =
-                batch.iter().map(|(plan, primer, text)| payload::menus_for(plan, primer, text));
-            let (menus, primer) = (menus.collect::<Result<Vec<_>>>()?, &batch[0].1);
-            let (layout, held) = self.prepare(&plans, primer, &menus, &worst_streams(&plans))?;
+            let alphabets =
+                batch.iter().map(|(plan, primer, text)| payload::alphabets_for(plan, primer, text));
+            let (alphabets, primer) = (alphabets.collect::<Result<Vec<_>>>()?, &batch[0].1);
+            let (layout, held) =
+                self.prepare(&plans, primer, &alphabets, &worst_streams(&plans))?;
             let mut address = layout.blocks[0].text;
             for texts in batch.chunk_by(|one, next| are_small(&one.0, &next.0)) {
                 if let [(.., text)] = texts {
@@ -219,7 +221,7 @@ impl GpuCoder {
             }
             self.watch.lap(|phases| &mut phases.input_upload);
             self.run(&plans, &layout, &held, Direction::Encode, progress)?;
-            payloads.extend(self.collect_payloads(&plans, primer, &menus, layout)?);
+            payloads.extend(self.collect_payloads(&plans, primer, &alphabets, layout)?);
             self.watch.lap(|phases| &mut phases.download);
         }
         Ok(payloads)
@@ -235,15 +237,15 @@ impl GpuCoder {
             blocks.chunk_by_mut(|one, next| share_a_batch((&one.0, &one.1), (&next.0, &next.1)));
         for batch in groups.flat_map(|group| group.chunks_mut(MAX_BATCH_LEN)) {
             let plans: Vec<_> = batch.iter().map(|(plan, ..)| *plan).collect();
-            let (mut menus, mut streams) = (Vec::new(), Vec::new());
+            let (mut alphabets, mut streams) = (Vec::new(), Vec::new());
             for (plan, primer, payload, _) in &*batch {
                 let parts = payload::split(plan, primer, payload)?;
-                menus.push(parts.0);
+                alphabets.push(parts.0);
                 streams.extend(parts.1);
                 streams.extend(repeat_n(&[][..], padded_lanes(plan) - plan.lanes));
             }
             let lens: Vec<_> = streams.iter().map(|stream| stream.len().div_ceil(4)).collect();
-            let (layout, held) = self.prepare(&plans, &batch[0].1, &menus, &lens)?;
+            let (layout, held) = self.prepare(&plans, &batch[0].1, &alphabets, &lens)?;
             let words = to_words(&streams, &lens)?;
             self.watch.lap(|phases| &mut phases.host_preparation);
             self.work.upload(layout.spans[0].address, &words)?;
@@ -272,7 +274,7 @@ impl GpuCoder {
         &mut self,
         plans: &[Plan],
         primer: &Primer,
-        menus: &[BlockMenus],
+        alphabets: &[BlockAlphabets],
         stream_words: &[usize],
     ) -> Result<(Layout, Holdings)> {
         let model = plans[0].model;
@@ -294,8 +296,8 @@ impl GpuCoder {
         let mut layout = Layout::new(plans, staging, stream_words, arenas);
         layout.blocks.iter_mut().for_each(|block| held.start.lend(model, primer, block));
         self.watch.lap(|phases| &mut phases.host_preparation);
-        if model.menus {
-            self.upload_menus(&mut layout, menus)?;
+        if model.alphabets {
+            self.upload_alphabets(&mut layout, alphabets)?;
         }
         self.work.upload(layout.blocks_address, &layout.blocks)?;
         self.work.upload(layout.spans_address, &layout.spans)?;
@@ -304,16 +306,16 @@ impl GpuCoder {
         Ok((layout, held))
     }
 
-    /// Most small blocks have plain menus, and those share one copy.
-    fn upload_menus(&self, layout: &mut Layout, menus: &[BlockMenus]) -> Result<()> {
+    /// Most small blocks have plain alphabets, and those share one copy.
+    fn upload_alphabets(&self, layout: &mut Layout, alphabets: &[BlockAlphabets]) -> Result<()> {
         let mut plain = None;
-        for (block, menus) in zip(&mut layout.blocks, menus) {
-            let room = block.menus;
-            if menus.are_plain() {
-                block.menus = *plain.get_or_insert(room);
+        for (block, alphabets) in zip(&mut layout.blocks, alphabets) {
+            let room = block.alphabets;
+            if alphabets.are_plain() {
+                block.alphabets = *plain.get_or_insert(room);
             }
-            if block.menus == room {
-                self.work.upload(room, std::slice::from_ref(&**menus))?;
+            if block.alphabets == room {
+                self.work.upload(room, std::slice::from_ref(&**alphabets))?;
             }
         }
         Ok(())
@@ -353,7 +355,7 @@ impl GpuCoder {
         &mut self,
         plans: &[Plan],
         primer: &Primer,
-        menus: &[BlockMenus],
+        alphabets: &[BlockAlphabets],
         layout: Layout,
     ) -> Result<Vec<Option<Vec<u8>>>> {
         let mut spans = layout.spans.clone();
@@ -384,12 +386,12 @@ impl GpuCoder {
             let stream = bytes.split_off(..4 * span.len as usize).expect("all were fetched");
             &stream[..stream.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
         });
-        let payloads = zip(plans, menus).map(|(plan, menus)| {
+        let payloads = zip(plans, alphabets).map(|(plan, alphabets)| {
             let streams: Vec<_> = streams.by_ref().take(padded_lanes(plan)).collect();
             let (last, others) = streams[..plan.lanes].split_last().expect("there is a lane");
             let mut owned = zeroed(last.len())?;
             owned.copy_from_slice(last);
-            payload::join(plan, primer, menus, others, owned)
+            payload::join(plan, primer, alphabets, others, owned)
         });
         payloads.collect()
     }

@@ -1,11 +1,10 @@
 //! An LSTM's weights on the device, in the order in which `kernels/cells.cuh` reads them.
 
 use bytemuck::cast_slice;
+use trex_base::{Result, zeroed};
 
 use super::abi::{TILE_UNITS, WARP};
 use super::layout::Arena;
-use super::zeroed;
-use crate::Result;
 use crate::device::cuda::{Buffer, Device};
 use crate::stage::lstm::cell::{SUM_LIMIT, sigmoid};
 use crate::stage::lstm::shape::GATES;

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use trex_base::Result;
+
 use super::abi::{LaneText, RESIDENT_DEPTH, Recur, THREADS, TILE_LANES, TILE_UNITS, WARP};
 use super::layout::Arenas;
 use super::network::HeldNetwork;
 use super::rule::LstmRule;
 use super::scratch::Scratch;
-use crate::Result;
 use crate::device::cuda::{Device, Grid, Kernel};
 use crate::gpu::LstmKernel;
 use crate::stage::lstm::Shape;

@@ -1,10 +1,10 @@
 //! Which of the LSTM's kernels a batch gets, and the knobs of that choice.
 
+use trex_base::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::abi::TILE_LANES;
 use super::recurrence::PTX;
-use crate::Result;
 use crate::device::cuda::{Device, driver_version};
 use crate::gpu::LstmKernel;
 use crate::tune::{Config, Identity, Knob, Space};

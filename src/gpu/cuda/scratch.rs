@@ -1,9 +1,9 @@
 //! Device memory that is kept from one batch to the next, and grows only when it must.
 
 use bytemuck::Pod;
+use trex_base::{Error, Result};
 
 use crate::device::cuda::{Buffer, Device};
-use crate::{Error, Result};
 
 /// One allocation, reached by device addresses.
 #[derive(Default)]

@@ -3,6 +3,9 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::iter::zip;
 
+use trex_base::Result;
+use trex_mixing::model::{Plan, blend};
+
 use super::abi::{
     BLEND_INPUTS, Block, HEAD_PIECE, LaneText, Launch, Lesson, StagedBlock, Step, THREADS, WARP,
 };
@@ -12,10 +15,8 @@ use super::recurrence::{LstmKernels, LstmLayout, Recurrence, STEPS_AHEAD};
 use super::rule::LstmRule;
 use super::scratch::Scratch;
 use super::waves::Direction;
-use crate::Result;
 use crate::device::cuda::{Buffer, Device, Grid, Kernel, Module};
-use crate::gpu::Staging;
-use crate::model::{Plan, blend};
+use crate::gpu::staging::Staging;
 use crate::stage::embed::{self, Vector};
 use crate::stage::lstm::head;
 use crate::stage::{TEACHERS, tree};

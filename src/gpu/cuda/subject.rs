@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use trex_base::Result;
+
 use super::network::HeldNetwork;
 use super::recurrence::STEPS_AHEAD;
 use super::rule::LstmRule;
 use super::suite::CudaStepper;
-use crate::Result;
 use crate::gpu::LstmKernel;
 use crate::stage::lstm::Workload;
 use crate::stage::lstm::suite::{Exam, Stepper};

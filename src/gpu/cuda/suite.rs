@@ -1,5 +1,7 @@
 //! Gives the LSTM's three kernels to its suite.
 
+use trex_base::{Error, Result};
+
 use super::abi::LaneText;
 use super::layout::{Arena, Arenas};
 use super::network::HeldNetwork;
@@ -10,7 +12,6 @@ use crate::device::cuda::Device;
 use crate::gpu::LstmKernel;
 use crate::stage::lstm::suite::{Outcome, States, Stepper, check_int8};
 use crate::stage::lstm::{Lstm, Network, Shape};
-use crate::{Error, Result};
 
 /// Runs the int8 suite for each kernel on a device. The resident one is left out where it cannot
 /// keep the baked weights, which are the suite's largest.

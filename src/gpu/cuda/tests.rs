@@ -6,18 +6,21 @@ mod staged;
 
 use std::iter::zip;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use common::{mixed, noise, text, varied};
+use trex_base::{Error, Isa};
+use trex_mixing::CpuCoder;
+use trex_mixing::model::mixer::TEACHERS;
+use trex_mixing::model::{Layout, MODELS, Model, Overlap, Plan, PlanKind, Primer, PriorUse};
 
-use super::{Capacity, GpuCoder, Staging};
-use crate::cpu::CpuCoder;
+use super::GpuCoder;
 use crate::device::standin_support::{StandIn, is_child};
-use crate::model::mixer::TEACHERS;
-use crate::model::{Layout, MODELS, Model, Plan, Primer};
-use crate::{
-    Error, Isa, Overlap, PlanKind, PriorUse, ProjectedPrior, Trainer, project_device_prior,
-};
+use crate::gpu::Capacity;
+use crate::gpu::staging::Staging;
+use crate::prior::{ProjectedPrior, project_device_prior};
+use crate::train::Trainer;
+use common::{mixed, noise, text, varied};
 
 type Case = (Plan, Vec<u8>);
 
@@ -116,12 +119,12 @@ fn text_has_the_references_bytes_under_several_schedules() {
 fn lanes_of_a_warp_may_take_different_numbers_of_steps() {
     on([seeded(20)], |gpu, model| {
         let input = varied(1_500, 1).repeat(2);
-        let menus = crate::coder::menus::BlockMenus::choose(&input, true).unwrap();
-        let steps = input.windows(2).map(|pair| menus.spell(pair[0], pair[1]).count());
+        let alphabets = trex_mixing::alphabets::BlockAlphabets::choose(&input, true).unwrap();
+        let steps = input.windows(2).map(|pair| alphabets.spell(pair[0], pair[1]).count());
         assert!((1..=3).all(|count| steps.clone().any(|steps| steps == count)));
         let replaying = Layout { overlap: Overlap::Bytes(40), ..lanes(7) };
         let cases = [lanes(9), replaying].map(|layout| case(model, layout, input.clone()));
-        assert!(!model.menus || agree(gpu, &cases) == 2);
+        assert!(!model.alphabets || agree(gpu, &cases) == 2);
     });
 }
 
@@ -239,7 +242,7 @@ fn one_lane_may_expand_while_its_block_shrinks() {
         let (plan, input) = case(model, lanes(4), input);
         let payload = reference().encode(&plan, &primer(&plan), &input, &|_| ()).unwrap().unwrap();
         assert!(
-            crate::coder::payload::split(&plan, &primer(&plan), &payload).unwrap().1[1].len() > 400
+            trex_mixing::payload::split(&plan, &primer(&plan), &payload).unwrap().1[1].len() > 400
         );
         assert_eq!(agree(gpu, &[(plan, input), case(model, lanes(4), noise(600, 7))]), 1);
     });

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
+use trex_base::Result;
+use trex_mixing::Progress;
+use trex_mixing::model::{Model, Overlap, Plan, Wave};
+
 use super::abi::{Launch, THREADS, WARP, crew};
 use super::layout::Layout;
 use super::lookups::{self, choices};
 use super::scratch::Scratch;
 use super::stages::Lockstep;
-use crate::coder::Progress;
 use crate::device::cuda::{Buffer, Device, Grid, Kernel, Module};
-use crate::model::{Model, Plan, Wave};
-use crate::{Overlap, Result};
 
 /// The most bytes of each lane that one launch covers. A display's watchdog ends long launches.
 const SLICE_LEN: usize = 512;

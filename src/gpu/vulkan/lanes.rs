@@ -1,8 +1,9 @@
 //! What a block's lanes remember, on the device, and the round that steps them.
 
+use trex_base::Result;
+
 use super::VulkanHost;
 use super::network::CELLS_THREADS;
-use crate::Result;
 use crate::device::vulkan::{Buffer, Dispatch, Round};
 use crate::gemm::vulkan::{DeviceMatrix, Product};
 use crate::gemm::{Epilogue, Layout};

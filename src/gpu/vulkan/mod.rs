@@ -13,6 +13,7 @@ mod watched;
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use trex_base::{Error, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::device::vulkan::{self, Adapter, Pipeline};
@@ -20,7 +21,6 @@ use crate::gemm::vulkan::{INT8_MODULES, Tiles, Vulkan};
 use crate::stage::lstm::suite::Exam;
 use crate::stage::lstm::{Host, Lstm, Network};
 use crate::tune::{Identity, Tuning};
-use crate::{Error, Result};
 use network::{HeldNetwork, compile_cells};
 pub(crate) use subject::vulkan_subject;
 use suite::VulkanStepper;

@@ -1,6 +1,7 @@
 //! A network as `kernels/vulkan/lstm_cells.comp` and the products read it.
 
-use crate::Result;
+use trex_base::Result;
+
 use crate::device::vulkan::{Buffer, Device, Pipeline};
 use crate::stage::lstm::cell::{CELL_LIMIT, GAINS, MULTIPLIER_BITS, SUM_LIMIT, UNIT, sigmoid};
 use crate::stage::lstm::{Network, Shape};

@@ -3,19 +3,18 @@
 use std::time::Duration;
 
 use fastrand::Rng;
+use trex_base::{Error, Isa, Result, last_cache_bytes, zeroed};
 
 use super::lanes::DeviceLanes;
 use super::network::upload_weights;
 use super::suite::VulkanStepper;
 use super::{Kernels, VulkanHost};
 use crate::device::vulkan::Buffer;
-use crate::device::{last_cache_bytes, zeroed};
 use crate::gemm::vulkan::{DeviceMatrix, Tiles, Vulkan};
 use crate::gemm::{Cpu, Epilogue, Layout, Matrix, MatrixMut};
 use crate::stage::lstm::Workload;
 use crate::stage::lstm::suite::Exam;
 use crate::tune::{Config, Identity, Space, Subject};
-use crate::{Error, Isa, Result};
 
 /// Vulkan does not tell the size of a cache. Few GPUs have a larger one.
 const ASSUMED_CACHE: usize = 128 << 20;

@@ -1,8 +1,9 @@
 //! Gives the device to the LSTM's suite.
 
+use trex_base::Result;
+
 use super::lanes::DeviceLanes;
 use super::{Kernels, VulkanHost};
-use crate::Result;
 use crate::gemm::vulkan::Tiles;
 use crate::stage::lstm::suite::{Outcome, States, Stepper, check_int8};
 use crate::stage::lstm::{Lstm, Network};

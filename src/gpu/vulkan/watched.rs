@@ -2,10 +2,12 @@
 //!
 //! That costs little among many lanes, and catches a device that drops its work in silence.
 
+use trex_base::{Error, Result};
+use trex_mixing::model::stage::StageBlock;
+
 use super::VulkanHost;
 use super::lanes::DeviceLanes;
 use crate::stage::lstm::{Batching, Host, Lanes, Network};
-use crate::{Error, Result, StageBlock};
 
 struct Watched<'a> {
     host: &'a VulkanHost,

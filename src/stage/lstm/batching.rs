@@ -1,14 +1,14 @@
 //! The CPU as a host, and the knobs that fit its products to the caches.
 
+use trex_base::{Isa, Result, processor_name, zeroed};
+use trex_mixing::model::stage::StageBlock;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Network;
 use super::host::{Host, Lanes};
+use super::network::Network;
 use super::recurrence::{Recurrence, State};
-use crate::device::{processor_name, zeroed};
 use crate::gemm::{Blocking, Instructions};
 use crate::tune::{Config, Identity, Knob, Space};
-use crate::{Isa, Result, StageBlock};
 
 const KNOBS: &[Knob] = &[
     Knob { name: "lanes", values: &[2, 4, 8, 16, 32, 64, 128] },

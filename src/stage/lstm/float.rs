@@ -2,9 +2,10 @@
 
 use std::ops::{Index, IndexMut};
 
+use trex_base::Result;
+
 use super::shape::{Part, Shape};
 use super::tensors::{Reader, Writer};
-use crate::Result;
 use crate::gemm::{Matrix, MatrixMut};
 
 /// A float for each parameter: the weights themselves, or their gradients or momenta.

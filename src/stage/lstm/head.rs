@@ -1,7 +1,8 @@
 //! The output layer, which adapts to the block. Every back end follows its arithmetic to the bit.
 
+use trex_mixing::model::stage::CodedByte;
+
 use super::network::{Network, OUTPUT_SHIFT};
-use crate::CodedByte;
 use crate::stage::tree::path;
 use crate::stage::{own_error, rounded, to_logit};
 

@@ -1,12 +1,16 @@
 //! Where an LSTM's recurrence runs, while the CPU codes. Every host gives the same numbers.
 
 use std::any::Any;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use trex_base::{Error, Result};
+use trex_mixing::model::stage::{Predictor, Stage, StageBlock};
+
+use super::Lstm;
+use super::network::Network;
 use super::running::Running;
-use super::{Lstm, Network};
-use crate::{Error, Predictor, Result, Stage, StageBlock};
 
 pub(crate) trait Host: Send + Sync {
     /// The lanes of a block, which have seen nothing yet.

@@ -18,7 +18,9 @@ use std::fmt;
 use std::io::Read;
 use std::sync::{Arc, LazyLock};
 
-use crate::{Error, Predictor, Result, Stage, StageBlock};
+use trex_base::{Error, Result};
+use trex_mixing::model::stage::{Predictor, Stage, StageBlock};
+
 pub(crate) use batching::Batching;
 pub(crate) use float::Floats;
 #[cfg(any(test, feature = "vulkan"))]

@@ -1,5 +1,6 @@
 //! The int8 network: what its file holds, and the form in which coders run it.
 
+use trex_base::{Error, Isa, Result};
 use xxhash_rust::xxh3::Xxh3;
 
 use super::cell::{MAX_MULTIPLIER, rescale};
@@ -7,7 +8,6 @@ use super::shape::{Part, Shape};
 use super::tensors::Reader;
 use crate::gemm::{Cpu, Epilogue, Matrix, MatrixMut};
 use crate::stage::tree::NODES;
-use crate::{Error, Isa, Result};
 
 /// The hidden size is a multiple of this, so that no kernel has a ragged edge.
 pub(crate) const UNIT_GROUP: usize = 32;

@@ -1,13 +1,12 @@
 //! Steps the int8 network on the CPU, for a batch of lanes.
 
 use rayon::prelude::*;
+use trex_base::{Isa, Result, vectorised};
 
-use super::Batching;
+use super::batching::Batching;
 use super::cell::{self, rescale};
 use super::network::{Layer, Network};
-use crate::device::vectorised;
 use crate::gemm::{Cpu, Epilogue, Matrix, MatrixMut, Packed};
-use crate::{Isa, Result};
 
 /// A network's gate matrices, laid out for one instruction set.
 pub(crate) struct Recurrence {

@@ -1,12 +1,13 @@
 //! The LSTM at work on a block: its output layer on the CPU, and its recurrence on a host.
 
+use trex_base::{Isa, Result, vectorised, zeroed};
+use trex_mixing::model::stage::{CodedByte, Predictor, StageBlock};
+
 use super::head::{self, Head, Lesson};
 use super::host::{Host, Hosted, Lanes};
 use super::network::Network;
-use crate::device::{vectorised, zeroed};
 use crate::stage::teachers;
 use crate::stage::tree::nibble_logits;
-use crate::{CodedByte, Isa, Predictor, Result, StageBlock};
 
 pub(super) struct Running<'a> {
     network: &'a Network,

@@ -3,12 +3,14 @@
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
+use trex_base::{Isa, Result};
 
+use super::Lstm;
+use super::batching::Batching;
 use super::cell::{self, MAX_MULTIPLIER, rescale};
 use super::network::{Layer, Network};
 use super::recurrence::{Recurrence, State};
-use super::{Batching, Lstm, Shape};
-use crate::{Isa, Result};
+use super::shape::Shape;
 
 /// On and around the edges of every kernel's tiles.
 const BATCHES: [usize; 9] = [1, 2, 7, 8, 9, 31, 32, 33, 64];

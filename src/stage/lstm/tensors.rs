@@ -4,10 +4,10 @@ use bytemuck::Pod;
 use half::{bf16, f16};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
+use trex_base::{Error, Result};
 
 use super::shape::{Part, Shape};
 use crate::stage::tree::NODES;
-use crate::{Error, Result};
 
 /// A number that a tensor can hold.
 pub(crate) trait Element: Pod {

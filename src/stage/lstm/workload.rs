@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use rayon::ThreadPool;
+use trex_base::{Isa, Result, last_cache_bytes, start_pool, zeroed};
 
+use super::Lstm;
+use super::batching::Batching;
 use super::recurrence::{Recurrence, State};
 use super::suite::{CpuStepper, Exam, Stepper};
-use super::{Batching, Lstm};
-use crate::device::{last_cache_bytes, start_pool, zeroed};
 use crate::tune::{Config, Space, Subject, time_of};
-use crate::{Isa, Result};
 
 /// One lane, a few, and more than the largest batch with a ragged end.
 const EXAM_LANES: [usize; 3] = [1, 3, 133];

@@ -1,11 +1,14 @@
 //! The trial, and what follows when a device has won it. The CPU plays the device.
 
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use trex_mixing::model::PlanKind;
+use trex_mixing::specimens::sample;
 
 use super::*;
-use crate::coder::specimens::sample;
 use crate::stage::lstm::{Batching, Lanes, Network};
-use crate::{Options, PlanKind, compress, decompress_with};
+use crate::{Options, compress, decompress_with};
 
 /// The verdict and the number of steps, where the CPU takes 100 and the device's first takes long.
 fn trial(device: u64) -> (bool, usize) {

@@ -2,11 +2,12 @@
 
 use std::f64::consts::LN_2;
 
+use trex_base::{Isa, Result};
+
 use super::pass::{Pass, Prepared};
 use crate::stage::lstm::head::Head;
 use crate::stage::lstm::{Floats, Network, Recurrence, State};
 use crate::stage::tree::path;
-use crate::{Isa, Result};
 
 /// The `offset`th byte of each text.
 fn column(texts: &[&[u8]], offset: usize) -> Vec<u8> {

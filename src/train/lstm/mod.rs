@@ -10,11 +10,12 @@ pub(crate) mod suite;
 use std::fmt;
 use std::io::{self, Read};
 
+use trex_base::{Error, Isa, Result, start_pool};
+
 use super::samples::Samples;
 use super::{MAX_THREADS, MIN_SAMPLES_LEN};
-use crate::device::start_pool;
+use crate::stage::Lstm;
 use crate::stage::lstm::{Shape, quantise};
-use crate::{Error, Isa, Lstm, Result};
 use run::{Run, STEP_LEN};
 
 const MAX_KEPT: usize = 256 << 20;

@@ -3,10 +3,11 @@
 //! The square matrices follow their orthogonalised momentum (the Muon method, by Keller Jordan and
 //! others), and the rest follow Adam.
 
+use trex_base::{Isa, Result};
+
 use super::activation::{add_scaled, dot};
 use crate::gemm::{Cpu, Epilogue, Matrix, MatrixMut};
 use crate::stage::lstm::{Floats, Part, Shape};
-use crate::{Isa, Result};
 
 const WARM_UP_STEPS: f32 = 40.0;
 /// The rates fall in a straight line to nothing over this last part of the training.

@@ -1,11 +1,11 @@
 //! The float network, forwards and backwards, over a few steps of a batch of lanes.
 
+use trex_base::{Isa, Result, vectorised};
+
 use super::activation::{add_scaled, dot, sigmoid, tanh};
-use crate::device::vectorised;
 use crate::gemm::{Cpu, Epilogue, Matrix, MatrixMut, Packed};
 use crate::stage::lstm::{Floats, Part, Shape};
 use crate::stage::tree::path;
-use crate::{Isa, Result};
 
 /// A network, with its recurrent weights laid out for the many products that use them.
 pub(super) struct Prepared<'a> {

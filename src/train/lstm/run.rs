@@ -4,13 +4,13 @@
 //! do not depend on the thread count, and a resumed run ends as an unbroken one does.
 
 use rayon::prelude::*;
+use trex_base::{Error, Isa, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::activation::add_scaled;
 use super::optimiser::Optimiser;
 use super::pass::{Pass, Prepared};
 use crate::stage::lstm::{CHECKPOINT_STEP, Floats, Reader, Shape, Writer};
-use crate::{Error, Isa, Result};
 
 const SHARDS: usize = 4;
 const SHARD_LANES: usize = 32;

@@ -1,10 +1,11 @@
 //! Checks the float network: forwards against f64, and its gradients against finite differences.
 
+use trex_base::{Isa, Result};
+
 use super::pass::{Pass, Prepared};
 use crate::stage::lstm::suite::{Outcome, timed};
 use crate::stage::lstm::{Floats, Part, Shape};
 use crate::stage::tree::path;
-use crate::{Isa, Result};
 
 /// The errors may be this many times PyTorch's.
 const ALLOWANCE: f64 = 2.0;

@@ -9,9 +9,9 @@ mod x86;
 #[cfg(target_arch = "x86_64")]
 mod x86_packing;
 
-use super::Instructions;
 use super::encode::Encoding;
-use crate::gemm::Format;
+use super::instructions::Instructions;
+use crate::gemm::element::Format;
 
 /// No tile is wider.
 pub(super) const MAX_TILE_COLS: usize = 64;

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use fastrand::Rng;
+use trex_mixing::model::stage::Stage;
 
 use super::*;
 use crate::device::standin_support::Statistics;
-use crate::gpu::cuda::suite::CudaStepper;
-use crate::gpu::{LstmKernel, check_lstm};
+use crate::gpu::LstmKernel;
+use crate::gpu::cuda::suite::{CudaStepper, check_lstm};
 use crate::stage::lstm::suite::{CpuStepper, Stepper};
 use crate::stage::lstm::{Floats, Part, Shape, quantise};
-use crate::{Embeddings, Lstm, Stage};
+use crate::stage::{Embeddings, Lstm};
 
 type Stages = Vec<Arc<dyn Stage>>;
 

@@ -1,0 +1,13 @@
+//! Numbers in LEB128, with the bound on their length that each of trex's formats has.
+
+pub fn put(bytes: &mut Vec<u8>, number: u32) {
+    leb128::write::unsigned(bytes, number.into()).expect("a vector takes any bytes");
+}
+
+/// Takes a number that is written in at most `max_len` bytes.
+#[inline]
+pub fn take(bytes: &mut &[u8], max_len: usize) -> Option<u32> {
+    let before = bytes.len();
+    let number = leb128::read::unsigned(bytes).ok()?;
+    number.try_into().ok().filter(|_| before - bytes.len() <= max_len)
+}

@@ -1,0 +1,64 @@
+//! Lets text with CRLF line ends be coded as if it had LF.
+//!
+//! A line that ends in one CR and LF loses the CR, and a line that ends in LF alone gains one.
+//! Lines that end in several CRs stay as they are, so swapping twice gives back any bytes.
+
+use trex_base::{Error, Result};
+
+/// The length of `text` once swapped.
+pub(crate) fn swapped_len(text: &[u8]) -> usize {
+    let mut len = text.len();
+    for end in memchr::memchr_iter(b'\n', text) {
+        match returns_before(text, end) {
+            0 => len += 1,
+            1 => len -= 1,
+            _ => (),
+        }
+    }
+    len
+}
+
+/// `text` with its line ends swapped.
+pub(crate) fn swap(text: &[u8]) -> Result<Vec<u8>> {
+    let mut swapped = Vec::new();
+    swapped
+        .try_reserve_exact(swapped_len(text))
+        .map_err(|_| Error::OverLimit("out of memory for a block's text".into()))?;
+    let mut start = 0;
+    for end in memchr::memchr_iter(b'\n', text) {
+        let returns = returns_before(text, end);
+        swapped.extend_from_slice(&text[start..end - usize::from(returns == 1)]);
+        swapped.extend_from_slice(if returns == 0 { b"\r\n" } else { b"\n" });
+        start = end + 1;
+    }
+    swapped.extend_from_slice(&text[start..]);
+    Ok(swapped)
+}
+
+/// How many CRs stand just before `end`, up to two.
+fn returns_before(text: &[u8], end: usize) -> usize {
+    text[..end].iter().rev().take(2).take_while(|&&byte| byte == b'\r').count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn single_returns_come_and_go() {
+        assert_eq!(swap(b"\na\r\nb\nc\r\r\nd\re\r").unwrap(), b"\r\na\nb\r\nc\r\r\nd\re\r");
+    }
+
+    #[test]
+    fn swapping_twice_restores_every_short_text() {
+        for len in 0..=9 {
+            for number in 0..3usize.pow(len) {
+                let text: Vec<_> =
+                    (0..len).map(|at| b"\r\nx"[number / 3usize.pow(at) % 3]).collect();
+                let swapped = swap(&text).unwrap();
+                assert_eq!(swapped.len(), swapped_len(&text));
+                assert_eq!(swap(&swapped).unwrap(), text);
+            }
+        }
+    }
+}

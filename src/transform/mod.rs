@@ -1,0 +1,2 @@
+pub(crate) mod crlf;
+pub(crate) mod x86;
