@@ -37,7 +37,7 @@ HIDDEN: dict[str, set[str]] = {
 COMMENT_OR_LITERAL = re.compile(
     r"""//[^\n]*|/\*.*?\*/|\br(\#*)".*?"\1|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'""", re.DOTALL
 )
-TEST_ONLY = r"#\[cfg\((?:test|all\(test\b[^\]]*)\)\]\s*(?:pub(?:\(\w+\))? )?"
+TEST_ONLY = r"#\[cfg\((?:test|all\(test\b[^\]]*)\)\](?:\s*#\[[^\]]*\])*\s*(?:pub(?:\(\w+\))? )?"
 DECLARED = re.compile(r"^(?:pub(?:\(\w+\))? )?mod (\w+);", re.MULTILINE)
 USE = re.compile(r"\buse\s+([^;]+);")
 PATH = re.compile(r"(?<![\w:])(?:crate|super|trex_\w+)(?:::\w+)+")
