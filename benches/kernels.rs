@@ -4,9 +4,6 @@
 //!
 //! A count is printed only after the kernels have given the CPU's bytes.
 
-#[path = "../tests/standin_support/mod.rs"]
-mod standin_support;
-
 use std::env;
 use std::fs::{self, File};
 use std::io::Read;
@@ -14,8 +11,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use standin_support::{StandIn, Statistics};
-use trex_standin::Sectors;
+use trex_standin::{Sectors, StandIn, Statistics};
 
 /// The interpreter takes about two minutes for each run on this much.
 const SAMPLE_LEN: u64 = 2_000_000;

@@ -4,9 +4,7 @@
 //!
 //! The two winners are then timed in turns, so a busy machine slows them alike.
 
-#[allow(dead_code)]
-#[path = "support/table.rs"]
-mod table;
+mod support;
 
 use std::collections::{BTreeSet, HashMap};
 use std::process::Command;
@@ -18,7 +16,7 @@ use serde_json::Value;
 use trex::internal::{SearchSettings, Tuner};
 use trex::{Device, Lstm};
 
-use table::{print_headings, print_row};
+use support::table::{print_headings, print_row};
 
 const ROUNDS: usize = 60;
 /// This many of the exhaustive search's fastest are timed again, since any may be the best.

@@ -47,6 +47,14 @@ pub mod internal {
         block_len, check_appendable, decode_block, encode_piece, interruptible, locate_blocks,
         selftest, shape, take_device_used,
     };
+
+    /// Matrix products on the CPU and their suite, for `tests/gemm` and `benches/gemm.rs`.
+    pub mod gemm {
+        pub use crate::gemm::{
+            Activation, Blocking, Cpu, Encode, Epilogue, Finish, Format, Instructions, Layout,
+            Matrix, MatrixMut, Operand, Problem, suite,
+        };
+    }
 }
 
 #[cfg(doctest)]

@@ -2,10 +2,9 @@
 //!
 //! Which ones can run is known only at run time, so the tests are listed then.
 
-mod common;
-
 use libtest_mimic::{Arguments, Completion, Trial};
 use trex::{Embeddings, Isa, Lstm, Options, Overlap, PlanKind, Prior, PriorUse};
+use trex_inputs as inputs;
 
 const PLANS: [PlanKind; 2] = [PlanKind::Narrow, PlanKind::Wide];
 
@@ -57,7 +56,7 @@ fn agree(isa: Isa, input: &[u8], options: &Options) -> bool {
 
 /// Quick enough for an emulated CPU.
 fn every_row_on_a_short_input(isa: Isa) {
-    let input = [common::varied(1_500, 1), common::text(500, 1)].concat().repeat(2);
+    let input = [inputs::varied(1_500, 1), inputs::text(500, 1)].concat().repeat(2);
     let (narrow, wide) = (Options::new(), Options::new().plan(PlanKind::Wide).lanes(3));
     for (options, levels) in [(narrow, &[1, 2, 5, 6, 8][..]), (wide, &[5, 8])] {
         for &level in levels {
@@ -71,7 +70,7 @@ fn every_row_on_a_short_input(isa: Isa) {
 fn every_level_in_both_plans(isa: Isa) {
     for level in 1..=8 {
         for plan in PLANS {
-            let input = common::mixed(40_000, 3_000, level.into());
+            let input = inputs::mixed(40_000, 3_000, level.into());
             let options = Options::new().level(level).plan(plan);
             assert!(agree(isa, &input, &options.clone().no_prior()));
             assert!(agree(isa, &input[..9_000], &options.prior(&Prior::baked())));
@@ -80,11 +79,11 @@ fn every_level_in_both_plans(isa: Isa) {
 }
 
 fn each_primed_row_with_each_use_of_a_trained_prior(isa: Isa) {
-    let (sample, mut trainer) = (common::text(30_000, 1), trex::Trainer::new());
+    let (sample, mut trainer) = (inputs::text(30_000, 1), trex::Trainer::new());
     trainer.add(&sample[..]).unwrap();
     let prior = trainer.finish().unwrap().prior;
     // Its middle follows the prior's text over the end.
-    let other = common::text(1_500, 3);
+    let other = inputs::text(1_500, 3);
     let input = [&other, &sample[29_000..], &[0, 255, 128], &other].concat();
     let layouts: [fn(Options) -> Options; 3] = [
         |options| options,
@@ -106,7 +105,7 @@ fn each_primed_row_with_each_use_of_a_trained_prior(isa: Isa) {
 }
 
 fn lengths_on_every_boundary(isa: Isa) {
-    let text = common::text(70_000, 1);
+    let text = inputs::text(70_000, 1);
     for plan in PLANS {
         // Three lanes of up to 100 bytes end on, and either side of, each chunk and step of the ramp.
         let small = Options::new().plan(plan).lanes(3).chunk(24).block_size(300).no_prior();
@@ -145,7 +144,7 @@ fn random_plans_and_inputs(isa: Isa) {
             1 => options.prior(&Prior::baked()).prior_use(PriorUse::Seed),
             _ => options.no_prior(),
         };
-        agree(isa, &common::mixed(random.usize(..10_000), random.usize(1..2_000), seed), &options)
+        agree(isa, &inputs::mixed(random.usize(..10_000), random.usize(1..2_000), seed), &options)
     });
     assert!(shrank.count() as u64 > CASES / 2);
 }
@@ -162,7 +161,7 @@ fn alphabets_in_random_plans(isa: Isa) {
             options = options.overlap(Overlap::Bytes(random.u32(..300)));
         }
         // The repeat has matches spell their bytes too, and breaks off their sure runs.
-        let mut input = common::varied(random.usize(2_000..4_000), seed).repeat(2);
+        let mut input = inputs::varied(random.usize(2_000..4_000), seed).repeat(2);
         input.iter_mut().step_by(211).for_each(|byte| *byte = random.u8(..));
         assert!(agree(isa, &input, &options.no_prior()));
     }
@@ -189,13 +188,13 @@ fn stages_in_random_plans(isa: Isa) {
             2 if random.bool() => options.stage(Lstm::baked()),
             _ => options.stage(Embeddings::new()),
         };
-        agree(isa, &common::mixed(random.usize(1_000..3_000), 300, seed), &options)
+        agree(isa, &inputs::mixed(random.usize(1_000..3_000), 300, seed), &options)
     });
     assert!(shrank.count() as u64 > CASES / 2);
 }
 
 fn any_number_of_threads(isa: Isa) {
-    let input = common::mixed(50_000, 2_000, 2);
+    let input = inputs::mixed(50_000, 2_000, 2);
     for (plan, lanes, block_size) in [(PlanKind::Narrow, 2, 5_000), (PlanKind::Wide, 45, 30_000)] {
         let options = Options::new().plan(plan).lanes(lanes).block_size(block_size).no_prior();
         let expected = trex::compress(&input, &options.clone().isa(Isa::Scalar)).unwrap();
@@ -210,7 +209,7 @@ fn any_number_of_threads(isa: Isa) {
 
 /// With so many lanes only some teach, and with two letters every context is seen thousands of times.
 fn counts_that_saturate_in_hundreds_of_lanes(isa: Isa) {
-    let input: Vec<u8> = common::noise(60_000, 3).iter().map(|byte| b'a' + byte % 2).collect();
+    let input: Vec<u8> = inputs::noise(60_000, 3).iter().map(|byte| b'a' + byte % 2).collect();
     for level in [5, 8] {
         let options = Options::new().level(level).plan(PlanKind::Wide).lanes(600);
         assert!(agree(isa, &input, &options.no_prior()));
@@ -220,7 +219,7 @@ fn counts_that_saturate_in_hundreds_of_lanes(isa: Isa) {
 /// Periods round a lane's length put a match's source at, or just past, what a decoder has.
 fn matches_that_run_into_other_lanes(isa: Isa) {
     for period in [1, 2, 999, 1_000, 1_001, 1_016, 1_130] {
-        let mut input: Vec<u8> = common::text(period, 4).into_iter().cycle().take(4_998).collect();
+        let mut input: Vec<u8> = inputs::text(period, 4).into_iter().cycle().take(4_998).collect();
         input.push(0);
         for (plan, level) in [(PlanKind::Narrow, 1), (PlanKind::Narrow, 8), (PlanKind::Wide, 8)] {
             let options = Options::new().level(level).plan(plan).lanes(5);
@@ -231,7 +230,7 @@ fn matches_that_run_into_other_lanes(isa: Isa) {
 
 /// The checksum is of the content, so the coder runs on the damage before it is noticed.
 fn damaged_payloads_are_errors(isa: Isa) {
-    let input = [common::text(1_500, 5), common::varied(1_500, 5)].concat();
+    let input = [inputs::text(1_500, 5), inputs::varied(1_500, 5)].concat();
     let mut random = fastrand::Rng::with_seed(5);
     for plan in PLANS {
         for options in

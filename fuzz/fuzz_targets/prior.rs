@@ -3,7 +3,7 @@
 
 use libfuzzer_sys::fuzz_target;
 use trex::{Error, Isa, Options, PlanKind, Prior, PriorUse, project_device_prior};
-use trex_fuzz::{inputs, seeds};
+use trex_fuzz::seeds;
 
 /// A larger table would only take longer to clear.
 const MAX_BITS: u32 = 12;
@@ -30,7 +30,7 @@ fuzz_target!(init: seeds::plant(seeds::priors), |file: &[u8]| {
         .projected_prior(&projected)
         .prior_use([PriorUse::Predict, PriorUse::Seed][usize::from(seeds % 2)]);
     // The seeds were trained on this text, so their rows and matches take part.
-    let text = inputs::text(120, 0);
+    let text = trex_inputs::text(120, 0);
     let archive = trex::compress(&text, &options).unwrap();
     assert_eq!(trex::decompress_with(&archive, &options.isa(Isa::Scalar)).unwrap(), text);
 });

@@ -3,7 +3,7 @@
 
 use libfuzzer_sys::fuzz_target;
 use trex::{Error, Isa, Lstm, Options};
-use trex_fuzz::{inputs, seeds};
+use trex_fuzz::seeds;
 
 fuzz_target!(init: seeds::plant(seeds::weights), |file: &[u8]| {
     let lstm = match Lstm::from_bytes(file) {
@@ -11,7 +11,7 @@ fuzz_target!(init: seeds::plant(seeds::weights), |file: &[u8]| {
         Err(error) => return assert!(matches!(error, Error::BadWeights(_)), "{error}"),
     };
     let options = Options::new().threads(1).level(1).no_prior().stage(lstm);
-    let text = inputs::text(120, 0);
+    let text = trex_inputs::text(120, 0);
     let archive = trex::compress(&text, &options).unwrap();
     assert_eq!(trex::decompress_with(&archive, &options.isa(Isa::Scalar)).unwrap(), text);
 });

@@ -1,8 +1,6 @@
 //! What the fuzz targets share: tight limits, one small prior, and their seeds.
 
 mod case;
-#[path = "../../tests/common/mod.rs"]
-pub mod inputs;
 pub mod seeds;
 
 use std::io::{Cursor, Read};
@@ -10,13 +8,14 @@ use std::sync::LazyLock;
 
 pub use case::Case;
 use trex::{Decoder, Error, Options, Prior, Trainer};
+use trex_inputs::text;
 
 /// Tables grow with a block's length, so this bounds the time of an execution too.
 pub const MAX_OUTPUT: u64 = 8 << 10;
 
 /// Enough for the baked prior, and for little else.
 static MEMORY_LIMIT: LazyLock<u64> = LazyLock::new(|| {
-    let archive = trex::compress(&inputs::text(500, 0), &Options::new()).unwrap();
+    let archive = trex::compress(&text(500, 0), &Options::new()).unwrap();
     trex::list(Cursor::new(archive)).unwrap().memory + (32 << 20)
 });
 
@@ -25,7 +24,7 @@ pub static SMALL_PRIOR: LazyLock<Prior> = LazyLock::new(|| train(4 << 10));
 
 fn train(max_size: usize) -> Prior {
     let mut trainer = Trainer::new().max_size(max_size).threads(1);
-    trainer.add(&inputs::text(1500, 0)[..]).unwrap();
+    trainer.add(&text(1500, 0)[..]).unwrap();
     trainer.finish().unwrap().prior
 }
 

@@ -5,8 +5,8 @@ use std::{env, fs};
 
 use fastrand::Rng;
 use safetensors::{Dtype, tensor::TensorView};
+use trex_inputs::{machine_code, mixed, noise, text, varied};
 
-use crate::inputs::{machine_code, mixed, noise, text, varied};
 use crate::{Case, SMALL_PRIOR, limited, train};
 
 /// Writes seeds into the folder that `run.sh` names, before libFuzzer reads it.

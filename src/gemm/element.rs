@@ -9,7 +9,7 @@ use half::{bf16, f16};
 
 /// The type of a buffer's elements, for back ends that choose a kernel at run time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Format {
+pub enum Format {
     F32,
     Bf16,
     F16,
@@ -18,21 +18,21 @@ pub(crate) enum Format {
 }
 
 /// An element of A and B.
-pub(crate) trait Element: Pod + Debug + Send + Sync {
+pub trait Element: Pod + Debug + Send + Sync {
     /// What its products are summed in.
     type Sum: Sum;
     const FORMAT: Format;
 }
 
 /// An element of C.
-pub(crate) trait Output: Pod + Debug + Send + Sync {
+pub trait Output: Pod + Debug + Send + Sync {
     /// The sums that it is made from.
     type Sum: Sum;
     const FORMAT: Format;
 }
 
 /// `f32` or `i32`.
-pub(crate) trait Sum: Output<Sum = Self> + PartialEq {
+pub trait Sum: Output<Sum = Self> + PartialEq {
     const ZERO: Self;
     const ONE: Self;
 

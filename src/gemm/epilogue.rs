@@ -7,7 +7,7 @@ use super::element::Sum;
 /// Integers wrap in `i32` up to the activation, and saturate to C's type at the end. With a `beta`
 /// of zero C is not read, so it may hold NaNs. `B` is the back end's kind of buffer.
 #[derive(Debug)]
-pub(crate) struct Epilogue<'a, S, B: ?Sized = [S]> {
+pub struct Epilogue<'a, S, B: ?Sized = [S]> {
     pub alpha: S,
     pub beta: S,
     /// One value for each column, shared by the whole batch.
@@ -57,7 +57,7 @@ impl<S: Sum, B: ?Sized> Epilogue<'_, S, B> {
 
 /// A function of each element.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Activation {
+pub enum Activation {
     Identity,
     /// `max(x, 0)`.
     Relu,
@@ -69,7 +69,7 @@ pub(crate) enum Activation {
 
 /// Scales an integer by `multiplier / 2^shift` in 64 bits, rounding halves up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Requantize {
+pub struct Requantize {
     pub multiplier: i32,
     /// At most [`Self::MAX_SHIFT`].
     pub shift: u32,

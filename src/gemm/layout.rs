@@ -2,7 +2,7 @@
 
 /// A batch of row-major matrices, or of their transposes. Distances count elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Layout {
+pub struct Layout {
     /// Rows as the product sees them, which is after any transposing.
     pub rows: usize,
     /// Columns as the product sees them.

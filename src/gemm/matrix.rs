@@ -5,7 +5,7 @@ use super::problem::Operand;
 
 /// An input: one row-major matrix, its transpose, or a batch of either.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Matrix<'a, T> {
+pub struct Matrix<'a, T> {
     pub data: &'a [T],
     pub layout: Layout,
 }
@@ -34,7 +34,7 @@ impl<'a, T> Matrix<'a, T> {
 
 /// An output: one row-major matrix, or a batch.
 #[derive(Debug)]
-pub(crate) struct MatrixMut<'a, T> {
+pub struct MatrixMut<'a, T> {
     pub data: &'a mut [T],
     pub layout: Layout,
 }

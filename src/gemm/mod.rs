@@ -3,6 +3,9 @@
 //! [`Layout`], [`Epilogue`] and [`Problem`] describe and check a product without touching memory,
 //! so every back end shares them.
 
+// Only the tests and the benchmark reach these from outside, through a hidden module.
+#![allow(missing_docs)]
+
 mod cpu;
 #[cfg(feature = "cuda")]
 mod cuda;
@@ -11,27 +14,27 @@ mod epilogue;
 mod layout;
 mod matrix;
 mod problem;
-pub(crate) mod suite;
+pub mod suite;
 #[cfg(feature = "vulkan")]
-pub(crate) mod vulkan;
+pub mod vulkan;
 
-pub(crate) use cpu::{Blocking, Cpu, Encode, Finish, Instructions, MAX_PAIR_SUM, Packed};
+pub use cpu::{Blocking, Cpu, Encode, Finish, Instructions, MAX_PAIR_SUM, Packed};
 #[cfg(feature = "cuda")]
-pub(crate) use cuda::check_cuda;
-pub(crate) use element::{Element, Format, Output, Sum};
-pub(crate) use epilogue::{Activation, Epilogue, Requantize};
-pub(crate) use layout::Layout;
-pub(crate) use matrix::{Matrix, MatrixMut};
-pub(crate) use problem::{Operand, Problem};
+pub use cuda::check_cuda;
+pub use element::Format;
+pub use epilogue::{Activation, Epilogue};
+pub use layout::Layout;
+pub use matrix::{Matrix, MatrixMut};
+pub use problem::{Operand, Problem};
 #[cfg(feature = "vulkan")]
-pub(crate) use vulkan::check_vulkan;
+pub use vulkan::check_vulkan;
 
 #[cfg(not(feature = "cuda"))]
-pub(crate) fn check_cuda(_: usize, _: suite::Settings) -> trex_base::Result<suite::Report> {
+pub fn check_cuda(_: usize, _: suite::Settings) -> trex_base::Result<suite::Report> {
     Err(trex_base::Error::NoDevice("this build has no CUDA support".into()))
 }
 
 #[cfg(not(feature = "vulkan"))]
-pub(crate) fn check_vulkan(_: usize, _: suite::Settings) -> trex_base::Result<suite::Report> {
+pub fn check_vulkan(_: usize, _: suite::Settings) -> trex_base::Result<suite::Report> {
     Err(trex_base::Error::NoDevice("this build has no Vulkan support".into()))
 }

@@ -8,7 +8,7 @@ use super::layout::Layout;
 
 /// A layout, and the length in elements of the buffer that should hold it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Operand {
+pub struct Operand {
     pub layout: Layout,
     pub len: usize,
 }
@@ -41,7 +41,7 @@ impl Operand {
 /// An input that serves the whole batch has a `batch_stride` of 0 here.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub(crate) struct Problem {
+pub struct Problem {
     pub m: usize,
     pub k: usize,
     pub n: usize,

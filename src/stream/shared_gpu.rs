@@ -199,10 +199,10 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 #[cfg(all(test, feature = "cuda"))]
 mod tests {
     use super::*;
-    use crate::device::standin_support::{StandIn, is_child};
     use crate::prior::{Prior, project_device_prior};
     use trex_mixing::model::Layout;
     use trex_mixing::model::PlanKind;
+    use trex_standin::{StandIn, is_child};
 
     #[test]
     #[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]

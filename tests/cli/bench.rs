@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 use trex::{Options, Overlap, PlanKind, Prior, PriorUse, project_device_prior};
+use trex_inputs::text;
 
-use crate::common::text;
 use crate::priors::PRIOR;
 use crate::sandbox::{Run, Sandbox};
 use crate::train::id_of;
@@ -124,7 +124,7 @@ fn the_device_named_is_the_one_that_did_the_work() {
     for (flags, device) in
         [("--gpu --prior none", "cuda:0"), ("--hybrid --prior none", "cpu+cuda:0")]
     {
-        let driver = crate::standin_support::StandIn::new();
+        let driver = trex_standin::StandIn::new();
         assert_eq!(Run::of(driver.configure(&mut command(flags))).json()[0]["device"], device);
         assert!(!driver.statistics().kernels.is_empty());
     }

@@ -3,8 +3,8 @@
 use std::fs;
 
 use serde_json::Value;
+use trex_inputs::text;
 
-use crate::common::text;
 use crate::sandbox::{Run, Sandbox};
 
 #[test]

@@ -3,7 +3,8 @@
 use std::fs;
 use std::time::Instant;
 
-use crate::common::mixed;
+use trex_inputs::mixed;
+
 use crate::sandbox::{Run, Sandbox, TREX};
 
 const OLD: &[u8] = b"an older output";

@@ -4,7 +4,8 @@ use std::fs;
 use std::io::Write;
 use std::process::Stdio;
 
-use crate::common::text;
+use trex_inputs::text;
+
 use crate::sandbox::{Run, Sandbox, TREX};
 
 /// Pipes `input` through trex, and gives the output and the most memory that was resident, in KiB.

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{BufReader, Read, Write};
 use std::process::Stdio;
 
-use crate::common::text;
+use trex_inputs::text;
+
 use crate::sandbox::{Run, Sandbox};
 
 #[test]

@@ -1,20 +1,18 @@
 //! Tests that drive the real binary, each in a folder of its own.
 
-#[path = "../common/mod.rs"]
-mod common;
-#[cfg(all(feature = "cuda", target_os = "linux"))]
-#[path = "../standin_support/mod.rs"]
-mod standin_support;
-
 mod bench;
 mod commands;
 mod faults;
 mod files;
 mod flags;
 mod generate;
+#[cfg(feature = "cuda")]
+mod gpu;
 #[cfg(target_os = "linux")]
 mod guarantees;
 mod live;
+#[cfg(feature = "cuda")]
+mod lying_device;
 mod parts;
 mod phases;
 mod priors;

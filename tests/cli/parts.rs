@@ -1,6 +1,7 @@
 //! Getting a part of an archive: `--range`, `--salvage` and `--max-output`.
 
-use crate::common::{noise, text};
+use trex_inputs::{noise, text};
+
 use crate::sandbox::Sandbox;
 
 /// A sandbox with an archive of 20 stored blocks of 1000 bytes as `a.trex`, and its content.

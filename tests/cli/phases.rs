@@ -35,7 +35,7 @@ fn phases_add_up_over_files_in_both_directions_and_leave_the_output_alone() {
 fn a_device_is_sent_the_prior_once_for_all_files() {
     let (dir, _) = Sandbox::with_text();
     dir.write("p", &*crate::priors::PRIOR);
-    let driver = crate::standin_support::StandIn::new();
+    let driver = trex_standin::StandIn::new();
     let sent = |files: &str| {
         let mut command = dir.command(&format!("-c --device cuda --phases --prior p {files}"));
         reported(&Run::of(driver.configure(&mut command)), "prior bytes sent")

@@ -3,7 +3,8 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use crate::common::text;
+use trex_inputs::text;
+
 use crate::sandbox::{Run, Sandbox};
 use crate::train::{id_of, prior_of};
 

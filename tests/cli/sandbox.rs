@@ -22,7 +22,7 @@ impl Sandbox {
 
     /// A sandbox that holds some text as `a`, and that text.
     pub fn with_text() -> (Sandbox, Vec<u8>) {
-        let (sandbox, content) = (Sandbox::new(), crate::common::text(3000, 1));
+        let (sandbox, content) = (Sandbox::new(), trex_inputs::text(3000, 1));
         sandbox.write("a", &content);
         (sandbox, content)
     }

@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use trex::{Lstm, LstmTrainer};
+use trex_inputs::text;
 
-use crate::common::text;
 use crate::sandbox::Sandbox;
 
 static WEIGHTS: LazyLock<Lstm> = LazyLock::new(|| {

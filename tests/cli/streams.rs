@@ -3,7 +3,8 @@
 use std::io::{self, Read};
 use std::process::Stdio;
 
-use crate::common::{mixed, noise, text};
+use trex_inputs::{mixed, noise, text};
+
 use crate::sandbox::{Run, Sandbox};
 
 #[test]

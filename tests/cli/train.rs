@@ -1,8 +1,8 @@
 //! `trex train`.
 
 use trex::Trainer;
+use trex_inputs::text;
 
-use crate::common::text;
 use crate::sandbox::Sandbox;
 
 const MAX_SIZE: usize = 16 << 10;

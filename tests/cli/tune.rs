@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use trex::internal::Tuner;
 use trex::{Device, Lstm};
+use trex_inputs::text;
 
-use crate::common::text;
 use crate::sandbox::{CACHE, Run, Sandbox};
 
 /// Writes the file that makes `config` a device's, as if it had won.
@@ -100,7 +100,7 @@ fn mistakes_are_named_and_leave_no_file() {
 #[test]
 #[cfg(all(feature = "cuda", target_os = "linux"))]
 fn a_cuda_device_is_tuned_and_then_runs_the_kernels_that_its_file_names() {
-    use crate::standin_support::StandIn;
+    use trex_standin::StandIn;
     let (dir, driver) = (Sandbox::new(), StandIn::new());
     let trex = |args: &str| Run::of(driver.configure(&mut dir.command(args)));
     let row = trex("tune --json --device cuda --seconds 0 --lanes 2").json().remove(0);

@@ -9,8 +9,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Stdio};
 
 use signal_hook::consts::{SIGINT, SIGKILL, SIGPIPE, SIGTERM};
+use trex_inputs::noise;
 
-use crate::common::noise;
 use crate::sandbox::{Run, Sandbox};
 
 /// Waits until `child` has made a file whose name ends in `suffix`, and gives that name.

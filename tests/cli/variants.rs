@@ -1,6 +1,7 @@
 //! What editors, spreadsheets and Windows make of a text file comes back byte for byte.
 
-use crate::common::text;
+use trex_inputs::text;
+
 use crate::sandbox::Sandbox;
 
 fn lines(len: usize) -> String {

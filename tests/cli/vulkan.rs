@@ -9,8 +9,8 @@ use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
+use trex_inputs::text;
 
-use crate::common::text;
 use crate::sandbox::{Run, Sandbox};
 
 /// Enough lanes for `--gpu` to hold a trial.

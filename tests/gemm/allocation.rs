@@ -3,7 +3,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
-use crate::gemm::{Cpu, Epilogue, Matrix, MatrixMut};
+use trex::internal::gemm::{Cpu, Epilogue, Matrix, MatrixMut};
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };

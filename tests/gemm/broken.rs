@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use crate::gemm::{Activation, Cpu, Format, Matrix, MatrixMut};
-use crate::suite::{self, Backend, Call, Input, Outcome, Settings};
-use crate::{Isa, Result};
+use trex::internal::gemm::suite::{self, Backend, Call, Input, Outcome, Settings};
+use trex::internal::gemm::{Activation, Cpu, Format, Matrix, MatrixMut};
+use trex::{Isa, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Fault {

@@ -2,19 +2,11 @@
 
 mod allocation;
 mod broken;
-#[path = "module.rs"]
-mod gemm;
 mod products;
-#[allow(dead_code, unused_imports)]
-#[path = "../../src/gemm/suite/mod.rs"]
-mod suite;
 
 use libtest_mimic::{Arguments, Completion, Trial};
-use trex::{Error, Isa, Result};
-
-use gemm::{Cpu, Instructions};
-use suite::Settings;
-use suite::cpu::CpuUnderTest;
+use trex::internal::gemm::suite::{self, CpuUnderTest, Settings};
+use trex::internal::gemm::{Cpu, Instructions};
 
 macro_rules! named {
     ($type:ty; $($module:ident::$test:ident,)*) => { [$((stringify!($test), $module::$test as $type)),*] };

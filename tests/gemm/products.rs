@@ -1,12 +1,11 @@
 //! What the CPU promises beyond the suite.
 
 use fastrand::Rng;
-
-use crate::device::start_pool;
-use crate::gemm::{
+use trex::internal::gemm::{
     Activation, Blocking, Cpu, Epilogue, Instructions, Layout, Matrix, MatrixMut, Operand, Problem,
 };
-use crate::{Error, Isa};
+use trex::{Error, Isa};
+use trex_base::start_pool;
 
 pub fn the_deepest_integer_sums_are_exact(cpu: Cpu) {
     let k = Problem::MAX_INTEGER_DEPTH;

@@ -1,8 +1,7 @@
 //! x86 code is coded with absolute addresses, and comes back as it was.
 
 use trex::{Options, PlanKind, compress, decompress};
-
-use crate::common::{machine_code, noise};
+use trex_inputs::{machine_code, noise};
 
 fn round_trip(input: &[u8], options: &Options) -> usize {
     let archive = compress(input, &options.clone().verify(true)).unwrap();

@@ -3,8 +3,8 @@
 use std::io::{Cursor, Read};
 
 use trex::{Decoder, Error, Options, PlanKind, compress, decompress, list};
+use trex_inputs::{noise, text};
 
-use crate::common::{noise, text};
 use crate::layout::blocks;
 
 /// Content and archive, in every form of frame and with every sort of block.

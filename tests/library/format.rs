@@ -3,8 +3,8 @@
 use std::io::Cursor;
 
 use trex::{Error, Options, PlanKind, compress, decompress, decompress_with, list};
+use trex_inputs::{noise, text};
 
-use crate::common::{noise, text};
 use crate::layout::{FOOTER_LEN, FRAME_HEADER_LEN, Forged, blocks, full_frame, number};
 
 /// The bytes of each `hex` listing in the document. A listing's comments follow two spaces.

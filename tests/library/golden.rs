@@ -9,8 +9,8 @@ use std::{env, fs};
 use trex::{
     Embeddings, Isa, Lstm, Options, Overlap, PlanKind, Prior, PriorUse, project_device_prior,
 };
+use trex_inputs::{machine_code, mixed, text, varied};
 
-use crate::common::{machine_code, mixed, text, varied};
 use crate::priors::train;
 use crate::weights::small_floats;
 
@@ -118,7 +118,7 @@ fn golden_archives_decode_and_are_written_again() {
 #[cfg(feature = "cuda")]
 #[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
 fn the_kernels_agree_with_the_wide_archives() {
-    use crate::standin_support::{StandIn, is_child};
+    use trex_standin::{StandIn, is_child};
     if !is_child() {
         return assert!(StandIn::new().rerun_test().warp_instructions() > 0);
     }

@@ -1,8 +1,8 @@
 //! A prior held in host memory, for single records and batches.
 
 use trex::{CpuPrior, Error, Options, PlanKind, compress, project_device_prior};
+use trex_inputs::{noise, text};
 
-use crate::common::{noise, text};
 use crate::priors::train;
 
 /// Text of many lengths, and each kind of record that takes another way.

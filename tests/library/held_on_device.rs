@@ -8,11 +8,11 @@ use trex::{
     CpuPrior, Device, GpuPrior, Options, PlanKind, PriorUse, compress, compress_gpu,
     compress_gpu_phases, compress_gpu_with_prior, decompress_with, project_device_prior,
 };
+use trex_inputs::text;
+use trex_standin::{StandIn, Statistics, is_child};
 
-use crate::common::text;
 use crate::held::records;
 use crate::priors::train;
-use crate::standin_support::{StandIn, Statistics, is_child};
 
 fn count() -> usize {
     env::var("COUNT").unwrap().parse().unwrap()

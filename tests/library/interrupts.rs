@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use trex::internal::interruptible;
 use trex::{Decoder, Encoder, Options};
-
-use crate::common::text;
+use trex_inputs::text;
 
 const BLOCK: usize = 40_000;
 

@@ -1,8 +1,7 @@
 //! Text with CRLF line ends is coded as if it had LF, and comes back as it was.
 
 use trex::{Options, PlanKind, compress, decompress};
-
-use crate::common::{noise, text};
+use trex_inputs::{noise, text};
 
 fn round_trip(input: &[u8], options: &Options) -> usize {
     let archive = compress(input, &options.clone().verify(true)).unwrap();

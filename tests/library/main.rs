@@ -1,11 +1,5 @@
 //! Tests of the library through its public API.
 
-#[path = "../common/mod.rs"]
-mod common;
-#[cfg(feature = "cuda")]
-#[path = "../standin_support/mod.rs"]
-mod standin_support;
-
 mod calls;
 mod damage;
 mod format;

@@ -6,8 +6,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 
 use trex::{Device, Error, GpuPrior, Options, PlanKind, compress, decompress_with, list};
-
-use crate::common::{mixed, text};
+use trex_inputs::{mixed, text};
 
 /// Each report of progress, and the thread that made it.
 type Reports = Arc<Mutex<Vec<(ThreadId, u64)>>>;

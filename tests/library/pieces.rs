@@ -4,8 +4,7 @@ use std::io::Cursor;
 
 use trex::internal::{Joiner, block_len, decode_block, encode_piece, locate_blocks};
 use trex::{Error, Options, PlanKind};
-
-use crate::common::{mixed, text};
+use trex_inputs::{mixed, text};
 
 fn joined(data: &[u8], options: &Options) -> Vec<u8> {
     let mut joiner = Joiner::new(Vec::new()).unwrap();

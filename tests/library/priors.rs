@@ -8,8 +8,7 @@ use trex::{
     Error, Options, PlanKind, Prior, PriorId, PriorUse, Trainer, compress, decompress,
     decompress_with, list, project_device_prior, salvage,
 };
-
-use crate::common::text;
+use trex_inputs::text;
 
 pub fn train(seed: u64, max_size: usize) -> Prior {
     let mut trainer = Trainer::new().max_size(max_size).threads(1);

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use trex::{Encoder, Options, Overlap, PlanKind, compress, decompress, decompress_with, list};
-
-use crate::common::{mixed, noise, text};
+use trex_inputs::{mixed, noise, text};
 
 const PLANS: [PlanKind; 2] = [PlanKind::Narrow, PlanKind::Wide];
 

@@ -4,8 +4,8 @@ use std::io::Cursor;
 use std::ops::Range;
 
 use trex::{Error, Options, PlanKind, compress};
+use trex_inputs::{mixed, noise, text};
 
-use crate::common::{mixed, noise, text};
 use crate::layout::{FRAME_HEADER_LEN, blocks, resealed};
 
 const BLOCK: usize = 200;

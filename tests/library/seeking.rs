@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use trex::{Decoder, Error, Options, PlanKind, compress, decompress_range, list};
+use trex_inputs::{mixed, noise, text};
 
-use crate::common::{mixed, noise, text};
 use crate::layout::blocks;
 
 /// Content, and its archive of frames in every form.

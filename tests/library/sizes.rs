@@ -8,8 +8,7 @@ use std::{env, fs};
 
 use fastrand::Rng;
 use trex::{Options, PlanKind};
-
-use crate::common::{machine_code, text};
+use trex_inputs::{machine_code, text};
 
 /// Longer than the baked prior is used for.
 const LEN: usize = 270_000;

@@ -7,14 +7,14 @@ mod example;
 use std::io::Cursor;
 use std::sync::{Arc, Mutex};
 
-use example::Above;
 use trex::{
     CodedByte, CpuPrior, Device, Embeddings, Error, Isa, Lstm, Options, PlanKind, Predictor, Stage,
     StageBlock, compress, decompress, decompress_with, list, salvage,
 };
+use trex_inputs::{mixed, text};
 
-use crate::common::{mixed, text};
 use crate::weights::small_lstm;
+use example::Above;
 
 const PLANS: [PlanKind; 2] = [PlanKind::Narrow, PlanKind::Wide];
 

@@ -4,8 +4,7 @@ use std::cell::Cell;
 use std::io::{self, BufReader, Read, Write};
 
 use trex::{Decoder, Encoder, Error, GpuPrior, Options, compress, decompress};
-
-use crate::common::{mixed, text};
+use trex_inputs::{mixed, text};
 
 /// Fails its `failing`th call, and works before and after.
 struct Flaky<T> {

@@ -6,8 +6,7 @@ use std::sync::{Arc, Mutex};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use trex::{Error, Lstm, LstmTrainer, Options, compress, decompress_with};
-
-use crate::common::text;
+use trex_inputs::text;
 
 type Tensors = BTreeMap<String, (Vec<usize>, Vec<f32>)>;
 

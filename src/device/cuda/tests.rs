@@ -1,7 +1,8 @@
 //! Opens devices and launches a kernel through cudarc, on the stand-in driver.
 
+use trex_standin::{StandIn, is_child};
+
 use super::*;
-use crate::device::standin_support::{StandIn, is_child};
 
 /// Adds an amount to one word for each thread.
 const PTX: &str = "

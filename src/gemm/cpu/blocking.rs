@@ -4,7 +4,7 @@
 ///
 /// `steps` and `split_steps` set the order of float additions. The rest change only the speed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Blocking {
+pub struct Blocking {
     /// Rows of A that are packed at a time.
     pub rows: usize,
     /// Columns of B that are packed at a time. `cols` × `steps` words should fit in L2.

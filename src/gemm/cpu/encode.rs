@@ -9,7 +9,7 @@ use crate::gemm::element::Element;
 
 /// What a word holds, in the order of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Encoding {
+pub enum Encoding {
     Float,
     /// Two `i16`s.
     Pairs,
@@ -40,7 +40,7 @@ impl Encoding {
 }
 
 /// An element that the CPU's kernels can multiply.
-pub(crate) trait Encode: Element {
+pub trait Encode: Element {
     /// Fills `words` from a run along K, with zeros after its end.
     fn along(encoding: Encoding, run: &[Self], words: &mut [u32]);
 

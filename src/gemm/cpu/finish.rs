@@ -8,7 +8,7 @@ use crate::gemm::element::Output;
 use crate::gemm::epilogue::{Activation, Epilogue};
 
 /// An element that the CPU can write to C.
-pub(crate) trait Finish: Output {
+pub trait Finish: Output {
     /// `out` itself, if kernels can sum straight into it.
     fn as_words(out: &mut [Self]) -> Option<&mut [u32]>;
 

@@ -4,7 +4,7 @@ use trex_base::Isa;
 
 /// A set of kernels. Integer results are the same on all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Instructions {
+pub enum Instructions {
     /// What every CPU of its architecture has, such as SSE2 or NEON.
     Portable,
     /// AVX2 with FMA.

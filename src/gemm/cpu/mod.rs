@@ -15,13 +15,13 @@ mod packed;
 mod schedule;
 mod sums;
 
-pub(crate) use blocking::Blocking;
-pub(crate) use encode::Encode;
-pub(crate) use finish::Finish;
-pub(crate) use instructions::Instructions;
+pub use blocking::Blocking;
+pub use encode::Encode;
+pub use finish::Finish;
+pub use instructions::Instructions;
 use kernel::Kernel;
 use pack::Lines;
-pub(crate) use packed::{MAX_PAIR_SUM, Packed};
+pub use packed::{MAX_PAIR_SUM, Packed};
 use schedule::Job;
 use sums::Right;
 
@@ -36,7 +36,7 @@ use super::problem::Problem;
 /// Integer results are exact. Float results depend on the instructions and the [`Blocking`], but not
 /// on threads, strides, transposing or packing.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Cpu {
+pub struct Cpu {
     instructions: Instructions,
     blocking: Blocking,
     threaded: bool,

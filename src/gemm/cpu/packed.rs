@@ -19,11 +19,11 @@ use crate::gemm::problem::{Operand, invalid, too_large};
 /// either way. Their products with two unsigned bytes then add up within 16 bits.
 ///
 /// The LSTM's quantiser keeps to it, which makes it part of the format.
-pub(crate) const MAX_PAIR_SUM: i16 = 128;
+pub const MAX_PAIR_SUM: i16 = 128;
 
 /// A K × N matrix in the order in which kernels read it.
 #[derive(Clone, Debug)]
-pub(crate) struct Packed<T> {
+pub struct Packed<T> {
     layout: Layout,
     general: Arranged,
     /// A second, smaller copy. A product of few rows spends its time on reading B.

@@ -11,7 +11,7 @@ use crate::gemm::layout::Layout;
 use crate::gemm::problem::{Operand, invalid};
 
 /// Elements that a device owns, all of them initialised.
-pub(crate) struct DeviceArray<T> {
+pub struct DeviceArray<T> {
     buffer: Buffer,
     element: PhantomData<T>,
 }
@@ -50,7 +50,7 @@ impl<T: Pod> DeviceArray<T> {
 
 /// Adjacent elements of a [`DeviceArray`].
 #[derive(Clone, Copy)]
-pub(crate) struct DeviceSlice<'a, T> {
+pub struct DeviceSlice<'a, T> {
     array: &'a DeviceArray<T>,
     start: usize,
     len: usize,
@@ -76,7 +76,7 @@ impl<T> DeviceSlice<'_, T> {
 
 /// A matrix, or a batch, at the start of a slice. Making one checks nothing: a product does that.
 #[derive(Clone, Copy)]
-pub(crate) struct DeviceMatrix<'a, T> {
+pub struct DeviceMatrix<'a, T> {
     pub data: DeviceSlice<'a, T>,
     pub layout: Layout,
 }

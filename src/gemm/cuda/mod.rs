@@ -13,8 +13,8 @@ use self::split::Split;
 use bytemuck::Pod;
 use trex_base::Result;
 
-pub(crate) use self::memory::{DeviceArray, DeviceMatrix, DeviceSlice};
-pub(crate) use self::suite::check_cuda;
+pub use self::memory::{DeviceArray, DeviceMatrix, DeviceSlice};
+pub use self::suite::check_cuda;
 use super::element::{Element, Output};
 use super::epilogue::Epilogue;
 use super::layout::Layout;
@@ -25,7 +25,7 @@ use crate::device::cuda::{Buffer, Device, Grid};
 ///
 /// Integer results are exact. Float results depend on the shapes and on the kind of device, but not
 /// on strides, transposing or timing.
-pub(crate) struct Cuda {
+pub struct Cuda {
     device: Device,
     kernels: Kernels,
     /// Room for the partial sums of the largest split product so far.

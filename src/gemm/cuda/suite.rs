@@ -1,16 +1,16 @@
 //! A CUDA device as a back end of the suite.
 
-use super::kernels::Ptx;
-use super::memory::{DeviceArray, DeviceMatrix};
 use bytemuck::Pod;
 use trex_base::Result;
 
 use super::Cuda;
+use super::kernels::Ptx;
+use super::memory::{DeviceArray, DeviceMatrix};
 use crate::gemm::layout::Layout;
 use crate::gemm::suite::{Backend, Call, Input, Outcome, Report, Settings, run};
 
 /// Runs the suite on a device. An error means that it could not be opened.
-pub(crate) fn check_cuda(ordinal: usize, settings: Settings) -> Result<Report> {
+pub fn check_cuda(ordinal: usize, settings: Settings) -> Result<Report> {
     Ok(run(&CudaUnderTest::open(ordinal, Ptx::SHIPPED, usize::MAX)?, settings))
 }
 

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use half::{bf16, f16};
 use trex_base::{Error, Isa};
+use trex_standin::{StandIn, is_child};
 
 use super::suite::CudaUnderTest;
 use super::*;
-use crate::device::standin_support::{StandIn, is_child};
 use crate::gemm::cpu::{Cpu, Encode};
 use crate::gemm::epilogue::{Activation, Requantize};
 use crate::gemm::matrix::{Matrix, MatrixMut};

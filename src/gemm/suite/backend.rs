@@ -11,7 +11,7 @@ use crate::gemm::epilogue::Epilogue;
 use crate::gemm::layout::Layout;
 
 /// Something that multiplies matrices.
-pub(crate) trait Backend: Sized + Sync {
+pub trait Backend: Sized + Sync {
     /// The most multiply-adds that one case may ask for. Cases shrink to fit.
     fn max_work(&self) -> usize {
         usize::MAX
@@ -33,7 +33,7 @@ pub(crate) trait Backend: Sized + Sync {
 }
 
 /// One product, in host memory.
-pub(crate) struct Call<'a, T: Input, O> {
+pub struct Call<'a, T: Input, O> {
     pub a: Placed<&'a [T]>,
     pub b: Placed<&'a [T]>,
     pub c: Placed<&'a mut [O]>,
@@ -43,24 +43,24 @@ pub(crate) struct Call<'a, T: Input, O> {
 }
 
 /// An operand in `buffer[start..]`. The rest of the buffer is poison.
-pub(crate) struct Placed<B> {
+pub struct Placed<B> {
     pub buffer: B,
     pub start: usize,
     pub layout: Layout,
 }
 
 /// A type whose values an `f64` holds exactly.
-pub(crate) trait Number: Copy {
+pub trait Number: Copy {
     fn from_f64(value: f64) -> Self;
     fn to_f64(self) -> f64;
 }
 
 /// An [`Element`](crate::gemm::Element) that the suite can make.
-pub(crate) trait Input: Encode + Number {}
+pub trait Input: Encode + Number {}
 impl<T: Encode + Number> Input for T {}
 
 /// An [`Output`](crate::gemm::Output) that the suite can read.
-pub(crate) trait Outcome: Finish + Number {}
+pub trait Outcome: Finish + Number {}
 impl<O: Finish + Number> Outcome for O {}
 
 macro_rules! numbers {

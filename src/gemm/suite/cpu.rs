@@ -5,7 +5,7 @@ use rayon::ThreadPool;
 use trex_base::{Isa, Result, start_pool};
 
 use super::backend::{Backend, Call, Input, Outcome};
-use super::{Report, Settings, run};
+use super::checks::{Report, Settings, run};
 use crate::gemm::cpu::{Blocking, Cpu, Instructions};
 use crate::gemm::matrix::{Matrix, MatrixMut};
 
@@ -13,7 +13,7 @@ use crate::gemm::matrix::{Matrix, MatrixMut};
 const THREADS: usize = 3;
 
 /// Runs the suite on each set of kernels that belongs to `isa` and that this CPU has.
-pub(crate) fn check_cpu(isa: Isa, settings: Settings) -> Result<Report> {
+pub fn check_cpu(isa: Isa, settings: Settings) -> Result<Report> {
     let mut total = Report::default();
     // NEON has no kernels of its own, and runs the portable ones.
     let isa = if isa == Isa::Neon { Isa::Scalar } else { isa };
@@ -27,7 +27,7 @@ pub(crate) fn check_cpu(isa: Isa, settings: Settings) -> Result<Report> {
 }
 
 /// Takes each call by a route of its own: packed or not, threaded or not, in usual or tiny blocks.
-pub(crate) struct CpuUnderTest {
+pub struct CpuUnderTest {
     cpu: Cpu,
     pool: ThreadPool,
 }

@@ -1,8 +1,7 @@
-//! Judges an output by sums in `f64` or `i64`. It shares no arithmetic with any back end.
+//! Compares an output with sums in `f64` or `i64`. It shares no arithmetic with any back end.
 
 use fastrand::Rng;
 
-use super::Verdict;
 use super::case::{Case, Fill};
 use super::data::{Data, places};
 use crate::gemm::element::Format;
@@ -11,8 +10,11 @@ use crate::gemm::layout::Layout;
 
 const EPSILON: f64 = f32::EPSILON as f64;
 
+/// What is wrong with a result, if anything is.
+pub(super) type Verdict = Result<(), String>;
+
 /// Checks all of the guard zones and gaps in `output`, and all of C or `samples` elements of it.
-pub(super) fn judge(case: &Case, data: &Data, output: &[f64], samples: usize) -> Verdict {
+pub(super) fn check(case: &Case, data: &Data, output: &[f64], samples: usize) -> Verdict {
     check_guards(case, data, output)?;
     let Layout { rows, cols, batches, .. } = case.c;
     let check = |batch, row, col| {

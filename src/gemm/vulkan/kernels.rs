@@ -9,7 +9,7 @@ use super::tiles::Tiles;
 use crate::device::vulkan::{Device, Pipeline};
 use crate::gemm::element::Format;
 
-pub(crate) const INT8_MODULES: [&[u8]; 2] = [
+pub const INT8_MODULES: [&[u8]; 2] = [
     include_bytes!("../../../kernels/vulkan/int8_dot.spv"),
     include_bytes!("../../../kernels/vulkan/int8_matrix.spv"),
 ];
@@ -44,7 +44,7 @@ pub(super) struct Variant {
     pub is_plain: bool,
 }
 
-pub(crate) struct Kernel {
+pub struct Kernel {
     pub(super) pipeline: Pipeline,
     /// The rows and columns of C that a workgroup makes.
     pub(super) patch: [u32; 2],

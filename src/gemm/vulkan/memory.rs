@@ -8,7 +8,7 @@ use crate::gemm::problem::Operand;
 
 /// The elements of a buffer from `start` on.
 #[derive(Clone, Copy)]
-pub(crate) struct DeviceSlice<'a, T> {
+pub struct DeviceSlice<'a, T> {
     pub(super) buffer: &'a Buffer,
     pub(super) start: usize,
     element: PhantomData<T>,
@@ -26,7 +26,7 @@ impl<'a, T> DeviceSlice<'a, T> {
 
 /// A matrix, or a batch, that starts at an element of a buffer.
 #[derive(Clone, Copy)]
-pub(crate) struct DeviceMatrix<'a, T> {
+pub struct DeviceMatrix<'a, T> {
     pub(super) data: DeviceSlice<'a, T>,
     layout: Layout,
 }

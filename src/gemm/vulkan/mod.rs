@@ -19,13 +19,13 @@ use super::epilogue::Epilogue;
 use super::layout::Layout;
 use super::problem::{Operand, Problem, invalid};
 use crate::device::vulkan::{Buffer, Device, Dispatch, Round};
-pub(crate) use kernels::INT8_MODULES;
+pub use kernels::INT8_MODULES;
 use kernels::{Inputs, Kernel, Kernels, Variant};
 use memory::Source;
-pub(crate) use memory::{DeviceMatrix, DeviceSlice};
+pub use memory::{DeviceMatrix, DeviceSlice};
 use q4k::Q4kBlock;
-pub(crate) use suite::check_vulkan;
-pub(crate) use tiles::Tiles;
+pub use suite::check_vulkan;
+pub use tiles::Tiles;
 
 /// Every device allows a grid this wide.
 const GRID_WIDTH: usize = 65_535;
@@ -33,13 +33,13 @@ const GRID_WIDTH: usize = 65_535;
 /// The Vulkan back end.
 ///
 /// Integer results are exact. Float results depend on the device and the tiles, but not on timing.
-pub(crate) struct Vulkan {
+pub struct Vulkan {
     pub device: Device,
     kernels: Kernels,
 }
 
 /// `C = epilogue(A × B)`, checked and ready to run.
-pub(crate) struct Product<'a> {
+pub struct Product<'a> {
     kernel: Arc<Kernel>,
     buffers: [&'a Buffer; 4],
     arguments: Vec<u32>,

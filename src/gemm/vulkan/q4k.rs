@@ -9,7 +9,7 @@ use half::f16;
 /// group's least`.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Q4kBlock {
+pub struct Q4kBlock {
     pub scale: f16,
     pub least: f16,
     /// Six bits for each group's scale and least. Those of the first four groups are the low bits of

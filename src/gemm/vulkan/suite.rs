@@ -19,7 +19,7 @@ const SOFTWARE_WORK: usize = 1 << 26;
 
 /// Runs the suite on the dot-product kernels, and on cooperative matrices if the device has them.
 /// An error means that it could not be opened.
-pub(crate) fn check_vulkan(ordinal: usize, settings: Settings) -> Result<Report> {
+pub fn check_vulkan(ordinal: usize, settings: Settings) -> Result<Report> {
     let (mut total, mut backend) = (Report::default(), VulkanUnderTest::open(ordinal, None)?);
     let adapter = backend.vulkan.device.adapter.clone();
     let has_matrices = adapter.int8_matrices.or(adapter.f16_matrices).is_some();

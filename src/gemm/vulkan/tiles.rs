@@ -14,7 +14,7 @@ const KNOBS: &[Knob] = &[
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Tiles {
+pub struct Tiles {
     /// Whether to use cooperative matrices, for the types that the device has them for.
     pub matrices: bool,
     /// In a workgroup. A power of two.

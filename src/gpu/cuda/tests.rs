@@ -1,7 +1,5 @@
 //! Compares the shipped kernels, run by the stand-in driver, with the scalar reference.
 
-#[path = "../../../tests/common/mod.rs"]
-mod common;
 mod staged;
 
 use std::iter::zip;
@@ -10,17 +8,17 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use trex_base::{Error, Isa};
+use trex_inputs::{mixed, noise, text, varied};
 use trex_mixing::CpuCoder;
 use trex_mixing::model::mixer::TEACHERS;
 use trex_mixing::model::{Layout, MODELS, Model, Overlap, Plan, PlanKind, Primer, PriorUse};
+use trex_standin::{StandIn, is_child};
 
 use super::GpuCoder;
-use crate::device::standin_support::{StandIn, is_child};
 use crate::gpu::Capacity;
 use crate::gpu::staging::Staging;
 use crate::prior::{ProjectedPrior, project_device_prior};
 use crate::train::Trainer;
-use common::{mixed, noise, text, varied};
 
 type Case = (Plan, Vec<u8>);
 

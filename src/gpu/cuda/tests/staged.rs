@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use trex_mixing::model::stage::Stage;
+use trex_standin::Statistics;
 
 use super::*;
-use crate::device::standin_support::Statistics;
 use crate::gpu::LstmKernel;
 use crate::gpu::cuda::suite::{CudaStepper, check_lstm};
 use crate::stage::lstm::suite::{CpuStepper, Stepper};

@@ -1,4 +1,4 @@
-//! Small kernels, run on the interpreter with no C interface in between.
+//! Small kernels, run on the interpreter with no C interface in between, except in `safe_api`.
 
 mod arithmetic;
 mod cooperative;
@@ -6,6 +6,8 @@ mod counts;
 mod floats;
 mod matrices;
 mod memory;
+#[cfg(feature = "cuda")]
+mod safe_api;
 mod schedule;
 mod strictness;
 mod warps;

@@ -1,16 +1,13 @@
 //! Loads the peers at run time, so that building needs neither.
 
-mod onednn;
-mod openblas;
-
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow};
-use libloading::Library;
+use anyhow::{Result, anyhow};
+use trex::internal::gemm::Instructions;
 
-use crate::gemm::Instructions;
-pub use onednn::OneDnn;
-pub use openblas::OpenBlas;
+use super::library::open;
+use super::onednn::OneDnn;
+use super::openblas::OpenBlas;
 
 /// Loads both, held to one thread and to the same instructions as ours. Call it before any thread
 /// starts.
@@ -31,20 +28,4 @@ pub fn load(folder: Option<&Path>, set: Instructions) -> (Result<OpenBlas>, Resu
         _ => Err(anyhow!("without VNNI its sums saturate")),
     };
     (open(folder, "libopenblas.so.0").and_then(|library| OpenBlas::new(library, core)), onednn)
-}
-
-/// The library stays loaded to the end, which lets its functions be kept as plain pointers.
-fn open(folder: Option<&Path>, name: &str) -> Result<&'static Library> {
-    let path = folder.map_or_else(|| name.into(), |folder| folder.join(name));
-    // SAFETY: loading runs the library's own set-up, which is what the user asked for.
-    let library = unsafe { Library::new(&path) };
-    Ok(Box::leak(Box::new(library.context("install it, or name its folder with --peers")?)))
-}
-
-/// # Safety
-///
-/// `F` is the type of the function.
-unsafe fn function<F: Copy>(library: &'static Library, name: &str) -> Result<F> {
-    // SAFETY: the caller vouches for the type.
-    Ok(*unsafe { library.get::<F>(name) }.with_context(|| format!("it lacks {name}"))?)
 }

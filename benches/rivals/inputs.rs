@@ -1,51 +1,13 @@
 //! The matrices that rivals multiply, and trex as one of them.
 
-use std::fmt;
 use std::marker::PhantomData;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 use memmap2::MmapMut;
+use trex::internal::gemm::{Cpu, Encode, Epilogue, Finish, Matrix, MatrixMut};
 
-use crate::gemm::{Cpu, Encode, Epilogue, Finish, Matrix, MatrixMut};
-use crate::timing::Rival;
-
-/// Which inputs are stored transposed.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Form {
-    Nn,
-    Tn,
-    Nt,
-}
-
-#[derive(Clone, Copy)]
-pub struct Shape {
-    pub m: usize,
-    pub k: usize,
-    pub n: usize,
-    pub form: Form,
-}
-
-impl Shape {
-    pub const fn new(m: usize, k: usize, n: usize, form: Form) -> Shape {
-        Shape { m, k, n, form }
-    }
-}
-
-impl fmt::Display for Shape {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let form = match self.form {
-            Form::Nn => "",
-            Form::Tn => " TN",
-            Form::Nt => " NT",
-        };
-        write!(f, "{}×{}×{}{form}", self.m, self.k, self.n)
-    }
-}
-
-/// Zeros that start on a page, so that the allocator favours no rival.
-pub fn aligned(bytes: usize) -> MmapMut {
-    MmapMut::map_anon(bytes).expect("there is memory for a matrix")
-}
+use super::shape::{Form, Shape, aligned};
+use super::timing::Rival;
 
 /// A and B, of whole numbers from -127 to 127.
 pub struct Inputs<T> {

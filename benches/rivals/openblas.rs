@@ -5,8 +5,9 @@ use std::ffi::{CStr, c_char, c_int};
 use anyhow::{Result, ensure};
 use libloading::Library;
 
-use super::function;
-use crate::inputs::{Inputs, Shape};
+use super::inputs::Inputs;
+use super::library::function;
+use super::shape::Shape;
 
 const ROW_MAJOR: c_int = 101;
 const PLAIN: c_int = 111;

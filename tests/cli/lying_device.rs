@@ -1,14 +1,9 @@
 //! A device that reports success and hands back wrong bytes never costs any data.
-#![cfg(all(feature = "cuda", feature = "cli"))]
 
-mod common;
-#[allow(dead_code)]
-#[path = "cli/sandbox.rs"]
-mod sandbox;
-mod standin_support;
+use trex_inputs::text;
+use trex_standin::StandIn;
 
-use sandbox::{Run, Sandbox};
-use standin_support::StandIn;
+use crate::sandbox::{Run, Sandbox};
 
 const PLAN: &str = "--plan wide --lanes 2 --block-size 300";
 /// This bit matters in every kind of download: it is in the first lane's stream, in the text, and
@@ -20,7 +15,7 @@ const PLAUSIBLE_BIT: u32 = 64;
 /// A folder with three blocks of text as `a`, and the CPU's archive of it as `sound.trex`.
 fn prepare() -> Sandbox {
     let dir = Sandbox::new();
-    dir.write("a", common::text(900, 1));
+    dir.write("a", text(900, 1));
     dir.trex(&format!("{PLAN} a -o sound.trex")).succeeds();
     dir
 }

@@ -1,16 +1,13 @@
 //! The program and the library on the stand-in driver: same bytes, and every way a device can fail.
-#![cfg(all(feature = "cuda", feature = "cli"))]
-
-mod common;
-mod standin_support;
 
 use std::fs;
 use std::process::{Command, Output};
 
 use serde_json::Value;
-use standin_support::{StandIn, is_child};
 use tempfile::NamedTempFile;
 use trex::{Device, GpuPrior, Options, PlanKind};
+use trex_inputs::{mixed, text};
+use trex_standin::{StandIn, is_child};
 
 const TREX: &str = env!("CARGO_BIN_EXE_trex");
 
@@ -51,7 +48,7 @@ fn assert_one_line(output: &Output, reason: &str) {
 
 /// `--gpu` must say why, once, and give the CPU's bytes. `--device cuda` must fail.
 fn assert_falls_back(driver: Option<&StandIn>, reason: &str) {
-    for (flags, input, expected) in both_ways("--block-size 1K --lanes 2", common::text(3_000, 1)) {
+    for (flags, input, expected) in both_ways("--block-size 1K --lanes 2", text(3_000, 1)) {
         let output = trex(driver, &format!("--gpu {flags}"), &input);
         assert!(output.status.success() && output.stdout == expected, "{flags}: {output:?}");
         assert_one_line(&output, reason);
@@ -68,7 +65,7 @@ fn blocks_share_launches_and_have_the_cpus_bytes() {
     for (level, len) in [(1, 2_999), (8, 3_001)] {
         let plan = format!("-{level} --block-size 1000 --lanes 3 --no-absorb --chunk 500");
         let launches = |len| {
-            both_ways(&plan, common::text(len, 2)).map(|(flags, input, expected)| {
+            both_ways(&plan, text(len, 2)).map(|(flags, input, expected)| {
                 let driver = StandIn::new();
                 let output = quietly(Some(&driver), &format!("--device cuda {flags}"), &input);
                 assert!(output == expected, "{flags}");
@@ -82,7 +79,7 @@ fn blocks_share_launches_and_have_the_cpus_bytes() {
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
 fn level_nine_runs_its_stages_on_the_device_and_has_the_cpus_bytes() {
-    for (flags, input, expected) in both_ways("-9 --lanes 8", common::text(400, 9)) {
+    for (flags, input, expected) in both_ways("-9 --lanes 8", text(400, 9)) {
         let driver = StandIn::new();
         assert!(quietly(Some(&driver), &format!("--gpu {flags}"), &input) == expected, "{flags}");
         assert!(driver.statistics().kernels.contains_key("teach_stages"));
@@ -111,7 +108,7 @@ fn the_machines_own_driver_works_or_its_lack_is_explained() {
     if !cuda.available {
         return assert_falls_back(None, &cuda.detail);
     }
-    for (flags, input, expected) in both_ways("--lanes 600", common::mixed(2 << 20, 5_000, 3)) {
+    for (flags, input, expected) in both_ways("--lanes 600", mixed(2 << 20, 5_000, 3)) {
         assert!(quietly(None, &format!("--device cuda {flags}"), &input) == expected);
     }
 }
@@ -150,7 +147,7 @@ fn no_failed_call_changes_the_bytes() {
 fn a_kernel_that_faults_midway_leaves_the_block_to_the_cpu() {
     // The first, short waves run, and a later one is stopped as a watchdog would stop it.
     let driver = StandIn::new().set("STEP_LIMIT", 60_000).allow_faults();
-    for (flags, input, expected) in both_ways("--lanes 2", common::text(2_000, 4)) {
+    for (flags, input, expected) in both_ways("--lanes 2", text(2_000, 4)) {
         let output = trex(Some(&driver), &format!("--gpu {flags}"), &input);
         assert!(output.status.success() && output.stdout == expected, "{output:?}");
         assert!(String::from_utf8_lossy(&output.stderr).contains("using the CPU"));
@@ -164,9 +161,9 @@ fn a_kernel_that_faults_midway_leaves_the_block_to_the_cpu() {
 #[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
 fn a_tiny_input_takes_little_memory_and_a_stream_comes_back_without_its_slack() {
     let driver = StandIn::new();
-    quietly(Some(&driver), "-8 --device cuda --prior none", &common::text(100, 5));
+    quietly(Some(&driver), "-8 --device cuda --prior none", &text(100, 5));
     assert!((1..4 << 20).contains(&driver.statistics().peak_bytes));
-    let archive = quietly(Some(&driver), "--device cuda --lanes 4", &common::text(4_000, 5));
+    let archive = quietly(Some(&driver), "--device cuda --lanes 4", &text(4_000, 5));
     // The device's first test accounts for a few hundred bytes.
     assert!((1..archive.len() as u64 + 1_000).contains(&driver.statistics().bytes_to_host));
 }
@@ -180,8 +177,8 @@ fn a_reused_prior_gives_a_fresh_ones_bytes_from_the_same_memory() {
     }
     let options = Options::new().plan(PlanKind::Wide).lanes(3);
     let open = || GpuPrior::with_options(&options.clone().device(Device::Cuda(0))).unwrap();
-    let (reused, input) = (open(), common::text(900, 6));
-    reused.compress(&common::text(2_500, 7)).unwrap();
+    let (reused, input) = (open(), text(900, 6));
+    reused.compress(&text(2_500, 7)).unwrap();
     let archive = open().compress(&input).unwrap();
     assert_eq!(archive, trex::compress(&input, &options).unwrap());
     for _ in 0..std::env::var("CALLS").unwrap().parse().unwrap() {
@@ -206,7 +203,7 @@ fn each_device_is_listed() {
 #[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
 fn the_script_for_real_gpus_passes_the_selftest_and_its_comparisons() {
     let (driver, sample) = (StandIn::new(), NamedTempFile::new().unwrap());
-    fs::write(&sample, common::text(1_500, 8)).unwrap();
+    fs::write(&sample, text(1_500, 8)).unwrap();
     let mut command = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/on-gpu.sh"));
     let output = driver.configure(command.arg(TREX).arg(sample.path())).output().unwrap();
     assert!(output.status.success(), "{output:?}");

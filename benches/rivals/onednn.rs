@@ -8,8 +8,9 @@ use std::ptr::null_mut;
 use anyhow::{Result, ensure};
 use libloading::Library;
 
-use super::function;
-use crate::inputs::{Form, Inputs, Shape};
+use super::inputs::Inputs;
+use super::library::function;
+use super::shape::{Form, Shape};
 
 type Handle = *mut c_void;
 

@@ -5,27 +5,22 @@
 //! Rivals take turns on the same inputs, and each keeps its best turn, so a busy machine slows them
 //! alike. A peer's result is compared with ours before it is timed.
 
-#[path = "../../tests/gemm/module.rs"]
-mod gemm;
-mod inputs;
-#[allow(unsafe_code)]
-mod peers;
-#[allow(dead_code)]
-#[path = "../support/table.rs"]
-mod table;
-mod timing;
+mod rivals;
+mod support;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
 use clap::Parser;
-use trex::{Error, Isa, Result};
+use trex::internal::gemm::{Cpu, Instructions};
 
-use gemm::{Cpu, Instructions};
-use inputs::{Form, Inputs, Shape};
-use peers::{OneDnn, OpenBlas};
-use table::{print_headings, print_row};
-use timing::{Rival, race};
+use rivals::inputs::Inputs;
+use rivals::onednn::OneDnn;
+use rivals::openblas::OpenBlas;
+use rivals::peers;
+use rivals::shape::{Form, Shape};
+use rivals::timing::{Rival, race};
+use support::table::{print_headings, print_row};
 
 const CUBE: Shape = Shape::new(1024, 1024, 1024, Form::Nn);
 

@@ -1,8 +1,5 @@
 //! Seeded inputs for the tests.
 
-// Each test program compiles this module, and uses a part of it.
-#![allow(dead_code)]
-
 /// Lines of words and numbers, which any model shrinks.
 pub fn text(len: usize, seed: u64) -> Vec<u8> {
     const WORDS: &str = "the a of and to in lane wave block table learns codes reads Frame Index";

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use bytemuck::{Pod, cast_slice_mut};
 use memmap2::MmapMut;
 
-use crate::inputs::{Shape, aligned};
+use super::shape::{Shape, aligned};
 
 const RACE: Duration = Duration::from_millis(1500);
 const MIN_TURNS: usize = 5;

@@ -1,6 +1,4 @@
-//! Runs programs, or the calling test, on the stand-in CUDA driver of `tests/standin`.
-// Each test crate that includes this module uses a part of it.
-#![allow(dead_code)]
+//! Runs programs, or the calling test, on the stand-in.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::{Path, PathBuf};
@@ -8,7 +6,7 @@ use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::{env, fs};
 
-pub use trex_standin::Statistics;
+use crate::statistics::Statistics;
 
 const CHILD_MARK: &str = "TREX_STANDIN_CHILD";
 
@@ -115,6 +113,12 @@ impl StandIn {
             String::from_utf8_lossy(&output.stderr)
         );
         self.statistics()
+    }
+}
+
+impl Default for StandIn {
+    fn default() -> StandIn {
+        StandIn::new()
     }
 }
 

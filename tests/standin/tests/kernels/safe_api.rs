@@ -1,11 +1,8 @@
 //! The stand-in answers cudarc's safe API too, so that it does not limit what trex may call.
-#![cfg(feature = "cuda")]
-
-mod standin_support;
 
 use cudarc::driver::{CudaContext, DriverError};
 use cudarc::nvrtc::Ptx;
-use standin_support::{StandIn, is_child};
+use trex_standin::{DEVICE_NAME, StandIn, is_child};
 
 const PTX: &str = "
 .version 7.0
@@ -16,7 +13,7 @@ const PTX: &str = "
 
 fn copy_between_streams() -> Result<(), DriverError> {
     let context = CudaContext::new(0)?;
-    assert_eq!(context.name()?, trex_standin::DEVICE_NAME);
+    assert_eq!(context.name()?, DEVICE_NAME);
     assert_eq!(context.compute_capability()?, (8, 0));
     assert_eq!(context.mem_get_info()?.1, context.total_mem()?);
 
