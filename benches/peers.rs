@@ -7,7 +7,7 @@
 
 // Its unit tests run with the command's.
 #[allow(unused_imports)]
-#[path = "../src/bin/trex/bench/plot.rs"]
+#[path = "../src/bin/trex/commands/bench/plot.rs"]
 mod plot;
 mod support;
 

@@ -1,0 +1,90 @@
+//! The commands that the first word can name.
+
+use std::ffi::OsStr;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+/// The commands that share the flags of the gzip form.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Compress,
+    Decompress,
+    Test,
+    List,
+    Devices,
+    Selftest,
+}
+
+impl Mode {
+    /// Whether giving the argument with this id is an error. Others that do not apply are ignored.
+    pub fn refuses(self, id: &str) -> bool {
+        let codes = matches!(self, Mode::Compress | Mode::Decompress | Mode::Test);
+        match id {
+            "files" => matches!(self, Mode::Devices | Mode::Selftest),
+            "json" => codes,
+            "phases" => !codes,
+            "compress" => self != Mode::Compress,
+            "decompress" | "range" | "salvage" => self != Mode::Decompress,
+            "test" => self != Mode::Test,
+            "list" => self != Mode::List,
+            _ => false,
+        }
+    }
+}
+
+/// Commands whose flags differ from the rest parse their own.
+#[derive(Clone, Copy)]
+pub enum Name {
+    Common(Mode),
+    Train,
+    Bench,
+    Tune,
+    Generate,
+}
+
+pub const SUMMARY: &str = env!("CARGO_PKG_DESCRIPTION");
+
+/// Each command's word, and what the help says of it.
+pub const COMMANDS: [(&str, Name, &str); 10] = [
+    ("compress", Name::Common(Mode::Compress), "Write FILE.trex for each FILE (the default)"),
+    ("decompress", Name::Common(Mode::Decompress), "Restore FILE from each FILE.trex"),
+    ("test", Name::Common(Mode::Test), "Decode and check archives, writing nothing"),
+    ("list", Name::Common(Mode::List), "Describe archives"),
+    ("train", Name::Train, "Build a prior or LSTM weights from samples"),
+    ("bench", Name::Bench, "Measure size and speed over lists of settings"),
+    ("devices", Name::Common(Mode::Devices), "Show the back ends, and why any is missing"),
+    ("tune", Name::Tune, "Find the fastest kernels for level 9 on this machine"),
+    ("selftest", Name::Common(Mode::Selftest), "Check every back end against the reference"),
+    ("generate", Name::Generate, "Print the man page, or completions for a shell"),
+];
+
+/// The opening of `trex --help`.
+pub fn overview() -> String {
+    let mut text = format!("{SUMMARY}\n\nCommands:");
+    for (word, name, summary) in COMMANDS {
+        text += &format!("\n  {word:12}{summary}");
+        if !matches!(name, Name::Common(_)) {
+            text += &format!("; see trex {word} --help");
+        }
+    }
+    text
+}
+
+/// `None` if the first word is a flag or a file.
+pub fn named(first: &OsStr) -> Result<Option<Name>> {
+    let Some(word) = first.to_str().filter(|word| !word.starts_with('-')) else {
+        return Ok(None);
+    };
+    let distance = |name| strsim::damerau_levenshtein(word, name);
+    match COMMANDS.iter().min_by_key(|(name, ..)| distance(name)) {
+        Some(&(name, command, _)) if name == word => Ok(Some(command)),
+        // Taken as a file, a mistyped command would have the files after it compressed.
+        Some((name, ..))
+            if distance(name) <= name.len() / 4 && Path::new(word).symlink_metadata().is_err() =>
+        {
+            bail!("{word}: no such file or command; did you mean `trex {name}`?")
+        }
+        _ => Ok(None),
+    }
+}
