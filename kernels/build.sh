@@ -1,7 +1,10 @@
 #!/usr/bin/env bash
-# Writes model.cuh from the Rust model, then builds each kernels/*.cu to the PTX beside it. With
-# --check, it instead fails if the committed PTX is stale; `cargo test` checks model.cuh. Either
-# way it fails if a kernel spills or has a stack frame.
+# Writes common/model.cuh from the Rust model, then builds each kernels/*/NAME.cu to built/NAME.ptx.
+# It fails if a kernel spills or has a stack frame. Otherwise it notes in built/NAME.txt the PTX's
+# hash, and the registers and shared memory of each kernel.
+#
+# With --check, it instead fails if the committed PTX is stale, or is not the one that was noted.
+# That spares it ptxas, which takes nearly half of the time. `cargo test` checks model.cuh.
 #
 # Sources that are named, as in `build.sh wide.cu`, are the only ones built, and model.cuh is left
 # alone. One whose name ends in _sm80.cu is built for compute capability 8.0, and any other for 7.5.
@@ -16,11 +19,15 @@ if [[ ${1-} == --check ]]; then
     check=true
     shift
 fi
-for source in "$@"; do
-    if [[ $source != *.cu || ! -f $(dirname "$0")/${source##*/} ]]; then
+folder=$(realpath "$(dirname "$0")")
+sources=()
+for name in "$@"; do
+    found=("$folder"/*/"${name##*/}")
+    if [[ $name != *.cu || ! -f ${found[0]-} ]]; then
         echo "usage: $0 [--check] [SOURCE.cu]..." >&2
         exit 2
     fi
+    sources+=("${found[0]}")
 done
 
 # The PTX is reproducible only with this exact compiler.
@@ -67,27 +74,40 @@ check_resources() {
 export PATH=$tools/bin:$PATH
 [[ $(nvcc --version) == *"V$compiler"* ]] || fail "$tools/bin/nvcc is not version $compiler"
 
-cd "$(dirname "$0")"
+cd "$folder"
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 if (($# == 0)); then
     $check || TREX_WRITE_HEADER=1 cargo test --quiet --package trex-compress --lib the_kernels_header_is_current
-    set -- *.cu
+    sources=(*/*.cu)
 fi
 
 status=0
-for source in "${@##*/}"; do
-    ptx=${source%.cu}.ptx
+for source in "${sources[@]}"; do
+    name=built/$(basename "$source" .cu)
     compile "$source" "$scratch/built.ptx"
+    heading="sha256 $(sha256sum <"$scratch/built.ptx" | cut -d ' ' -f 1)"
     if ! $check; then
-        cp "$scratch/built.ptx" "$ptx"
-    elif ! cmp -s "$scratch/built.ptx" "$ptx"; then
-        echo "kernels/$ptx is stale: run kernels/build.sh" >&2
+        cp "$scratch/built.ptx" "$name.ptx"
+        passed=true
+        for arch in sm_80 sm_90; do
+            check_resources "$name.ptx" "$arch" || passed=false
+        done >"$scratch/resources"
+        cat "$scratch/resources"
+        if $passed; then
+            { echo "$heading"; cat "$scratch/resources"; } >"$name.txt"
+        else
+            status=1
+        fi
+    elif ! cmp -s "$scratch/built.ptx" "$name.ptx"; then
+        echo "kernels/$name.ptx is stale: run kernels/build.sh" >&2
         status=1
+    elif ! grep -qsx "$heading" "$name.txt"; then
+        echo "kernels/$name.ptx has not passed the check for spills: run kernels/build.sh" >&2
+        status=1
+    else
+        tail -n +2 "$name.txt"
     fi
-    for arch in sm_80 sm_90; do
-        check_resources "$scratch/built.ptx" "$arch" || status=1
-    done
 done
 exit $status

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Builds each kernels/vulkan/*.comp to the SPIR-V beside it, and validates that. With --check, it
-# instead fails if the committed SPIR-V is stale.
+# Builds each kernels/vulkan/*.comp to SPIR-V in kernels/built, and validates that. With --check,
+# it instead fails if the committed SPIR-V is stale.
 #
 # The compiler is installed with micromamba, in the user's cache.
 set -euo pipefail
@@ -20,13 +20,13 @@ trap 'rm -f "$built"' EXIT
 
 status=0
 for source in *.comp; do
-    module=${source%.comp}.spv
+    module=built/${source%.comp}.spv
     "$tools/bin/glslang" --quiet --target-env vulkan1.3 -g0 "$source" -o "$built"
     "$tools/bin/spirv-val" --target-env vulkan1.3 "$built"
     if [[ $* != --check ]]; then
-        cat "$built" >"$module"
-    elif ! cmp -s "$built" "$module"; then
-        echo "kernels/vulkan/$module is stale: run kernels/vulkan/build.sh" >&2
+        cat "$built" >"../$module"
+    elif ! cmp -s "$built" "../$module"; then
+        echo "kernels/$module is stale: run kernels/vulkan/build.sh" >&2
         status=1
     fi
 done

@@ -1,7 +1,7 @@
 // The epilogue, for one element of C. Mirrors src/gemm/cpu/finish.rs.
 
 #if INTEGERS
-#include "wide.glsl"
+#include "int64.glsl"
 
 void finish_at(uint index, uint column, int sum) {
     if (IS_PLAIN) {

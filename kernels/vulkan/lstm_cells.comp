@@ -4,7 +4,7 @@
 #extension GL_GOOGLE_include_directive : require
 #extension GL_EXT_control_flow_attributes : require
 
-#include "wide.glsl"
+#include "int64.glsl"
 
 layout(local_size_x_id = 0) in;
 layout(constant_id = 1) const uint MULTIPLIER_BITS = 0;

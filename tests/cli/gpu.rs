@@ -82,7 +82,7 @@ fn level_nine_runs_its_stages_on_the_device_and_has_the_cpus_bytes() {
     for (flags, input, expected) in both_ways("-9 --lanes 8", text(400, 9)) {
         let driver = StandIn::new();
         assert!(quietly(Some(&driver), &format!("--gpu {flags}"), &input) == expected, "{flags}");
-        assert!(driver.statistics().kernels.contains_key("teach_stages"));
+        assert!(driver.statistics().kernels.contains_key("update_stages"));
     }
 }
 

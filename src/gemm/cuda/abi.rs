@@ -1,4 +1,4 @@
-//! What the kernels are told. Mirrors `kernels/gemm_launch.cuh`, which explains the fields.
+//! What the kernels are told. Mirrors `kernels/gemm/launch.cuh`, which explains the fields.
 //!
 //! A `Problem` has bounded every distance that leads to an element. Any other may be cut short
 //! here, since the kernels multiply it only by zero.

@@ -15,8 +15,8 @@ pub struct Ptx<'a> {
 
 impl Ptx<'_> {
     pub const SHIPPED: Ptx<'static> = Ptx {
-        any: include_str!("../../../kernels/gemm.ptx"),
-        sm80: include_str!("../../../kernels/gemm_sm80.ptx"),
+        any: include_str!("../../../kernels/built/gemm.ptx"),
+        sm80: include_str!("../../../kernels/built/gemm_sm80.ptx"),
     };
 }
 

@@ -1,4 +1,4 @@
-//! Products on a CUDA device, with the kernels of `kernels/gemm.cu`.
+//! Products on a CUDA device, with the kernels of `kernels/gemm/gemm.cu`.
 
 mod abi;
 mod kernels;

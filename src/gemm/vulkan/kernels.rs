@@ -10,12 +10,12 @@ use crate::device::vulkan::{Device, Pipeline};
 use crate::gemm::element::Format;
 
 pub const INT8_MODULES: [&[u8]; 2] = [
-    include_bytes!("../../../kernels/vulkan/int8_dot.spv"),
-    include_bytes!("../../../kernels/vulkan/int8_matrix.spv"),
+    include_bytes!("../../../kernels/built/int8_dot.spv"),
+    include_bytes!("../../../kernels/built/int8_matrix.spv"),
 ];
 const FLOAT_MODULES: [&[u8]; 2] = [
-    include_bytes!("../../../kernels/vulkan/float_dot.spv"),
-    include_bytes!("../../../kernels/vulkan/f16_matrix.spv"),
+    include_bytes!("../../../kernels/built/float_dot.spv"),
+    include_bytes!("../../../kernels/built/f16_matrix.spv"),
 ];
 /// A, B, C and the bias.
 const BUFFERS: u32 = 4;

@@ -26,8 +26,8 @@ pub const BIAS_BUCKET: usize = 17;
 pub const RESIDENT_STAGED_THREAD_BLOCKS: usize = 3;
 /// The blend has a place for this many weights at each node.
 pub const BLEND_INPUTS: usize = 4;
-/// How many weights of a row of the LSTM's output layer one warp teaches.
-pub const HEAD_PIECE: usize = 4 * WARP;
+/// How many weights of a row of the LSTM's output layer one warp updates.
+pub const HEAD_SEGMENT: usize = 4 * WARP;
 /// A warp steps this many units of the LSTM, in this many lanes.
 pub const TILE_UNITS: usize = 8;
 pub const TILE_LANES: usize = 32;
@@ -35,8 +35,8 @@ pub const TILE_LANES: usize = 32;
 /// 32 KiB, so that two thread blocks share a multiprocessor at compute capability 7.5.
 pub const RESIDENT_DEPTH: usize = 768;
 
-/// How many threads code a lane: one for each input, made up to a quarter or a half of a warp.
-pub fn crew(model: &Model) -> usize {
+/// The size of the tile that codes a lane: a thread for each input, up to a quarter or half a warp.
+pub fn tile_threads(model: &Model) -> usize {
     model.inputs().next_multiple_of(8)
 }
 
@@ -119,7 +119,7 @@ shared_structs! {
         lane_bits: u32,
         longest_chunk: u32,
         /// 0 if waves are not absorbed.
-        teacher_stride: u32,
+        gradient_stride: u32,
         held_bits: u32,
         held_text_len: u32,
         /// Not 0 if the prior's counts seed the lanes' tables.
@@ -140,7 +140,7 @@ shared_structs! {
         destinations: u64,
     }
 
-    /// The argument of the kernels that code one byte of each lane with stages, or teach them.
+    /// The argument of the kernels that code one byte of each lane with stages, or update them.
     struct Step {
         launch: Launch,
         /// A [`StagedBlock`] for each row of the grid.
@@ -155,7 +155,7 @@ shared_structs! {
         /// 0 without the LSTM.
         features_len: u32,
         dither: i32,
-        /// How many thread blocks of a row teach the embeddings.
+        /// How many thread blocks of a row update the embeddings.
         embed_columns: u32,
     }
 
@@ -163,8 +163,8 @@ shared_structs! {
     struct StagedBlock {
         /// By lane, choice, node and input.
         blend_weights: u64,
-        /// A [`Lesson`] for each lane.
-        lessons: u64,
+        /// A [`StageGradient`] for each lane.
+        gradients: u64,
         embed_table: u64,
         embed_nodes: u64,
         head: u64,
@@ -173,8 +173,8 @@ shared_structs! {
         first_lane: u32,
     }
 
-    /// What a lane's latest byte teaches the stages. Errors go by bit, highest first.
-    struct Lesson {
+    /// The stages' gradient from a lane's latest byte. Errors go by bit, highest first.
+    struct StageGradient {
         /// Of the contexts' vectors, and what to add to each of them.
         sum: i32[embed::WIDTH],
         change: i32[embed::WIDTH],
@@ -185,7 +185,7 @@ shared_structs! {
     }
 
     /// The argument of the kernels of the LSTM's recurrence.
-    struct Recur {
+    struct LstmLaunch {
         weights: u64,
         multipliers: u64,
         /// A set for each byte, which are the first layer's, and then one for each later layer.
@@ -206,8 +206,8 @@ shared_structs! {
         /// The offsets of the bytes to feed. They are fewer than the slots.
         from: u32,
         to: u32,
-        /// Which of their beats a launch of the tiled kernel takes.
-        beat: u32,
+        /// Which of their diagonals a launch of the tiled kernel takes.
+        diagonal: u32,
         padding: u32,
     }
 

@@ -1,4 +1,4 @@
-//! Writes `kernels/model.cuh` from the model's constants and wide rows, and checks that it is so.
+//! Writes `kernels/common/model.cuh` from the model's constants and wide rows, and checks it.
 
 use std::{env, fs};
 
@@ -55,14 +55,14 @@ fn header() -> String {
 
 fn of_blend() -> String {
     use blend::{FIRST_WEIGHTS, LOGIT_LIMIT, SELECTOR};
-    use {stage::TEACHERS as STAGE_TEACHERS, tree::NODES as TREE_NODES};
+    use {stage::TEACHERS as MAX_SAMPLED_LANES, tree::NODES as TREE_NODES};
     const FIRST_MIXER_WEIGHT: i16 = FIRST_WEIGHTS.0;
     const FIRST_STAGE_WEIGHT: i16 = FIRST_WEIGHTS.1;
     const BLEND_CHOICES: usize = SELECTOR.choices(&MODELS[0]);
     assert!(MODELS.iter().all(|model| SELECTOR.choices(model) == BLEND_CHOICES));
     format!("\nconstexpr Selector BLEND_SELECTOR = Selector::{SELECTOR:?};\n")
         + &constants!(i32: LOGIT_LIMIT, FIRST_MIXER_WEIGHT, FIRST_STAGE_WEIGHT)
-        + &constants!(u32: BLEND_CHOICES, BLEND_INPUTS, STAGE_TEACHERS, TREE_NODES, HEAD_PIECE)
+        + &constants!(u32: BLEND_CHOICES, BLEND_INPUTS, MAX_SAMPLED_LANES, TREE_NODES, HEAD_SEGMENT)
         + &constants!(u32: RESIDENT_STAGED_THREAD_BLOCKS)
 }
 
@@ -110,7 +110,7 @@ fn row(model: &Model) -> String {
         ("MATCHES", model.matches.len()),
         ("INPUTS", model.inputs()),
         ("MOST_STEPS", model.most_steps()),
-        ("CREW", crew(model)),
+        ("TILE_THREADS", tile_threads(model)),
         ("EVIDENCE_TABLES", rules(model).len() + 2),
         ("SHARED_SETS", model.shared_sets.len()),
         ("SHARED_CHOICES", choices(model, model.shared_sets)),
@@ -160,7 +160,7 @@ fn source_and_mask(context: Context) -> String {
     format!("Source::{source}, {mask:#X}")
 }
 
-/// The fields of an `Input` of `kernels/row.cuh`, for each input.
+/// The fields of an `Input` of `kernels/common/row.cuh`, for each input.
 fn inputs(model: &Model) -> Vec<String> {
     let rules = rules(model);
     let (learned_evidence, fixed_evidence) = (rules.len(), rules.len() + 1);
@@ -185,7 +185,7 @@ fn inputs(model: &Model) -> Vec<String> {
 
 #[test]
 fn the_kernels_header_is_current() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/model.cuh");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/kernels/common/model.cuh");
     if env::var_os("TREX_WRITE_HEADER").is_some() {
         fs::write(path, header()).unwrap();
     }

@@ -5,14 +5,14 @@ use trex_mixing::model::matches::Home;
 use trex_mixing::model::node::Bucket;
 use trex_mixing::model::{MAX_INPUTS, Plan};
 
-use super::abi::{Block, LANE_STATE_BYTES, Span, WARP, WEIGHTS_PER_CHOICE, crew};
+use super::abi::{Block, LANE_STATE_BYTES, Span, WARP, WEIGHTS_PER_CHOICE, tile_threads};
 use super::lookups::choices;
 use super::stages::StageLayout;
 use crate::gpu::staging::Staging;
 
 /// A cache line, so that no array splits a row of weights between two.
 const ALIGNMENT: u64 = 128;
-/// The size of `Update` in `kernels/block.cuh`.
+/// The size of `Update` in `kernels/coder/block.cuh`.
 const UPDATE_BYTES: usize = 8;
 
 /// Hands out consecutive stretches of an allocation.
@@ -65,9 +65,9 @@ pub struct Layout {
     pub arenas: Arenas,
 }
 
-/// A block's lanes with spares for any idle crews of the last warp.
+/// A block's lanes with spares for any idle thread tiles of the last warp.
 pub fn padded_lanes(plan: &Plan) -> usize {
-    plan.lanes.next_multiple_of(WARP / crew(plan.model))
+    plan.lanes.next_multiple_of(WARP / tile_threads(plan.model))
 }
 
 /// The most words that a lane can write. A step costs at most 16 bits, rounding loses less than
@@ -129,7 +129,7 @@ fn place_block(plan: &Plan, lane_tables: u64, arenas: &mut Arenas) -> Block {
     let (model, lanes) = (plan.model, padded_lanes(plan));
     let own_weights = choices(model, model.own_sets) * WEIGHTS_PER_CHOICE;
     let shared_weights = choices(model, model.shared_sets) * WEIGHTS_PER_CHOICE;
-    let (taught_weights, logged_bytes) =
+    let (updated_weights, logged_bytes) =
         if plan.absorbs { (shared_weights, lanes * plan.longest_chunk()) } else { (0, 0) };
 
     let learned = table_arena.take(1 << plan.learned_bits, size_of::<Bucket>());
@@ -156,8 +156,8 @@ fn place_block(plan: &Plan, lane_tables: u64, arenas: &mut Arenas) -> Block {
         lane_states: state.take(lanes, LANE_STATE_BYTES),
         own_weights: state.take(plan.lanes, own_weights * size_of::<i16>()),
         shared_weights: state.take(shared_weights, size_of::<i16>()),
-        gradients: state.take(taught_weights, size_of::<i32>()),
-        energies: state.take(taught_weights, size_of::<u32>()),
+        gradients: state.take(updated_weights, size_of::<i32>()),
+        energies: state.take(updated_weights, size_of::<u32>()),
         updates: work.take(logged_bytes, model.most_steps() * model.learned.len() * UPDATE_BYTES),
         inserts,
         tables,
@@ -167,7 +167,7 @@ fn place_block(plan: &Plan, lane_tables: u64, arenas: &mut Arenas) -> Block {
         lane_len: plan.lane_len as u32,
         lane_bits: plan.lane_bits,
         longest_chunk: plan.longest_chunk() as u32,
-        teacher_stride: if plan.absorbs { plan.teacher_stride() as u32 } else { 0 },
+        gradient_stride: if plan.absorbs { plan.teacher_stride() as u32 } else { 0 },
         ..bytemuck::Zeroable::zeroed()
     }
 }

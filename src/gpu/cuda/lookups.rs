@@ -91,7 +91,7 @@ pub fn choices(model: &Model, sets: &[Selector]) -> usize {
     weights_len(model, sets) / model.inputs()
 }
 
-/// The first weights of the sets that are seeded, in the order that `kernels/mixer.cuh` describes.
+/// The first weights of the sets that are seeded, in the order of `kernels/coder/mixer.cuh`.
 pub fn first_weights(model: &Model, trained: &[PerNode]) -> Vec<i16> {
     let shares = !model.shared_sets.is_empty();
     let sets = if shares { model.shared_sets } else { model.own_sets };

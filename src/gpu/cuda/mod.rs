@@ -32,7 +32,8 @@ use super::{Capacity, LstmKernel};
 use crate::device::cuda::{self, Device, Grid, Kernel, Module};
 use crate::tune::Tuning;
 use abi::{
-    GATHER_WORDS, Gather, RESIDENT_STAGED_THREAD_BLOCKS, RESIDENT_THREAD_BLOCKS, THREADS, crew,
+    GATHER_WORDS, Gather, RESIDENT_STAGED_THREAD_BLOCKS, RESIDENT_THREAD_BLOCKS, THREADS,
+    tile_threads,
 };
 use held::{Held, Shelf};
 use layout::{Arena, Arenas, Layout, padded_lanes, worst_stream_words};
@@ -44,7 +45,7 @@ pub(crate) use subject::cuda_subject;
 pub(crate) use suite::check_lstm;
 use waves::{Batch, Direction, RowKernels, coder_threads, run_together};
 
-const PTX: &str = include_str!("../../../kernels/wide.ptx");
+const PTX: &str = include_str!("../../../kernels/built/wide.ptx");
 /// The most blocks that share launches. It is well within the height of a grid.
 const MAX_BATCH_LEN: usize = 8 << 10;
 /// Texts up to this long are joined on the host, which costs less than a copy for each.
@@ -159,7 +160,7 @@ impl GpuCoder {
         };
         let resident = self.device.multiprocessors as usize * each * THREADS;
         let threads = coder_threads(plan.model, plan.lanes);
-        let to_fill = resident / (plan.lanes * crew(plan.model)).next_multiple_of(threads);
+        let to_fill = resident / (plan.lanes * tile_threads(plan.model)).next_multiple_of(threads);
         let Arenas { tables, state, work } =
             Layout::new(&[*plan], staging, &worst_streams(&[*plan]), Arenas::default()).arenas;
         let per_block = tables.used() + state.used() + work.used() + plan.len as u64;

@@ -1,4 +1,4 @@
-//! An LSTM's weights on the device, in the order in which `kernels/cells.cuh` reads them.
+//! An LSTM's weights on the device, in the order in which `kernels/lstm/cells.cuh` reads them.
 
 use bytemuck::cast_slice;
 use trex_base::{Result, zeroed};

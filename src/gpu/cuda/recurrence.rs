@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use trex_base::Result;
 
-use super::abi::{LaneText, RESIDENT_DEPTH, Recur, THREADS, TILE_LANES, TILE_UNITS, WARP};
+use super::abi::{LaneText, LstmLaunch, RESIDENT_DEPTH, THREADS, TILE_LANES, TILE_UNITS, WARP};
 use super::layout::Arenas;
 use super::network::HeldNetwork;
 use super::rule::LstmRule;
@@ -13,7 +13,7 @@ use crate::device::cuda::{Device, Grid, Kernel};
 use crate::gpu::LstmKernel;
 use crate::stage::lstm::Shape;
 
-pub const PTX: &str = include_str!("../../../kernels/lstm.ptx");
+pub const PTX: &str = include_str!("../../../kernels/built/lstm.ptx");
 const WARPS: usize = THREADS / WARP;
 /// How many steps are taken at once where the text is known. The outputs of each are kept.
 pub const STEPS_AHEAD: usize = 16;
@@ -42,7 +42,7 @@ pub struct Recurrence<'a> {
     pub kind: LstmKernel,
     kernel: &'a Kernel,
     grid: Grid,
-    arguments: Recur,
+    arguments: LstmLaunch,
 }
 
 impl LstmLayout {
@@ -100,7 +100,7 @@ impl LstmKernels {
             }
             _ => (LstmKernel::Tiled, &self.tiled, lane_tiles, unit_tiles / WARPS),
         };
-        let arguments = Recur {
+        let arguments = LstmLaunch {
             weights: network.weights,
             multipliers: network.multipliers,
             offsets: network.offsets,
@@ -129,19 +129,20 @@ impl Recurrence<'_> {
     /// The address of the lanes' outputs before their bytes at `offset`. They stay there until the
     /// lanes have been fed more than [`steps`](Recurrence::steps) bytes from there.
     pub fn outputs_before(&self, offset: usize) -> u64 {
-        let Recur { outputs, slots, lanes, hidden, layers, .. } = self.arguments;
+        let LstmLaunch { outputs, slots, lanes, hidden, layers, .. } = self.arguments;
         outputs + offset as u64 % u64::from(slots) * u64::from(lanes) * u64::from(hidden * layers)
     }
 
     /// Queues the steps that feed each lane its bytes at `offsets`.
     pub fn feed(&self, offsets: Range<usize>) -> Result<()> {
         let (from, to) = (offsets.start as u32, offsets.end as u32);
-        let arguments = Recur { from, to, ..self.arguments };
+        let arguments = LstmLaunch { from, to, ..self.arguments };
         match self.kind {
             LstmKernel::Batched => self.kernel.launch(self.grid, &arguments),
             LstmKernel::Resident => self.kernel.launch_cooperative(self.grid, &arguments),
-            LstmKernel::Tiled => (0..to - from + arguments.layers - 1)
-                .try_for_each(|beat| self.kernel.launch(self.grid, &Recur { beat, ..arguments })),
+            LstmKernel::Tiled => (0..to - from + arguments.layers - 1).try_for_each(|diagonal| {
+                self.kernel.launch(self.grid, &LstmLaunch { diagonal, ..arguments })
+            }),
         }
     }
 }

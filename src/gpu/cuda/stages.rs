@@ -7,7 +7,8 @@ use trex_base::Result;
 use trex_mixing::model::{Plan, blend};
 
 use super::abi::{
-    BLEND_INPUTS, Block, HEAD_PIECE, LaneText, Launch, Lesson, StagedBlock, Step, THREADS, WARP,
+    BLEND_INPUTS, Block, HEAD_SEGMENT, LaneText, Launch, StageGradient, StagedBlock, Step, THREADS,
+    WARP,
 };
 use super::layout::Arenas;
 use super::network::HeldNetwork;
@@ -21,7 +22,7 @@ use crate::stage::embed::{self, Vector};
 use crate::stage::lstm::head;
 use crate::stage::{TEACHERS, tree};
 
-const PTX: &str = include_str!("../../../kernels/staged.ptx");
+const PTX: &str = include_str!("../../../kernels/built/staged.ptx");
 /// How many thread blocks copy a block's first weights.
 const SEEDERS: usize = 8;
 
@@ -54,7 +55,7 @@ impl StageLayout {
             lanes_before += plan.lanes as u32;
             StagedBlock {
                 blend_weights: arenas.state.take(plan.lanes, blend_weights * size_of::<i16>()),
-                lessons: arenas.work.take(plan.lanes, size_of::<Lesson>()),
+                gradients: arenas.work.take(plan.lanes, size_of::<StageGradient>()),
                 embed_table: arenas.tables.take(1 << embed_bits, vector_bytes),
                 embed_nodes: arenas.state.take(tree::NODES, vector_bytes),
                 head: arenas.state.take(tree::NODES, features * size_of::<i16>()),
@@ -86,7 +87,7 @@ impl StageLayout {
 pub struct StageKernels {
     module: Module,
     seed: Kernel,
-    teach: Kernel,
+    update: Kernel,
     /// By name, from their first use.
     coders: HashMap<String, Kernel>,
     /// From the first batch that has an LSTM.
@@ -101,7 +102,7 @@ impl StageKernels {
         first_nodes.upload(0, &nodes)?;
         Ok(StageKernels {
             seed: module.kernel("seed_stages")?,
-            teach: module.kernel("teach_stages")?,
+            update: module.kernel("update_stages")?,
             module,
             coders: HashMap::new(),
             lstm: None,
@@ -149,15 +150,15 @@ impl StageKernels {
                 (lstm.shape.units() as u32, lstm.shape.features() as u32);
         }
         let head_warps =
-            lanes.min(TEACHERS) * 8 * (step.features_len as usize).div_ceil(HEAD_PIECE);
+            lanes.min(TEACHERS) * 8 * (step.features_len as usize).div_ceil(HEAD_SEGMENT);
         Ok(Lockstep {
             coder,
             seed: &self.seed,
-            teach: &self.teach,
+            update: &self.update,
             recurrence,
             step,
             blocks: plans.len() as u32,
-            teaching_columns: step.embed_columns as usize + (head_warps * WARP).div_ceil(THREADS),
+            update_columns: step.embed_columns as usize + (head_warps * WARP).div_ceil(THREADS),
             last_offset: plans.iter().map(|plan| plan.lane_len).fold(1, usize::max) - 1,
         })
     }
@@ -167,12 +168,12 @@ impl StageKernels {
 pub struct Lockstep<'a> {
     coder: &'a Kernel,
     seed: &'a Kernel,
-    teach: &'a Kernel,
+    update: &'a Kernel,
     recurrence: Option<Recurrence<'a>>,
     /// What all steps have in common.
     step: Step,
     blocks: u32,
-    teaching_columns: usize,
+    update_columns: usize,
     last_offset: usize,
 }
 
@@ -195,7 +196,7 @@ impl Lockstep<'_> {
             if offset == self.last_offset {
                 break;
             }
-            self.launch(self.teach, [self.teaching_columns, THREADS], &step)?;
+            self.launch(self.update, [self.update_columns, THREADS], &step)?;
             if let Some(recurrence) = &self.recurrence
                 && offset.is_multiple_of(recurrence.steps())
             {

@@ -197,7 +197,7 @@ fn random_plans_and_inputs_agree() {
 
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
-fn many_lanes_take_turns_to_teach_and_saturate_and_age_their_counts() {
+fn many_lanes_take_turns_to_add_gradients_and_saturate_and_age_their_counts() {
     on([seeded(8)], |gpu, model| {
         let count = TEACHERS + 45;
         let mut random = fastrand::Rng::with_seed(8);

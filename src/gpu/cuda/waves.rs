@@ -6,7 +6,7 @@ use trex_base::Result;
 use trex_mixing::Progress;
 use trex_mixing::model::{Model, Overlap, Plan, Wave};
 
-use super::abi::{Launch, THREADS, WARP, crew};
+use super::abi::{Launch, THREADS, WARP, tile_threads};
 use super::layout::Layout;
 use super::lookups::{self, choices};
 use super::scratch::Scratch;
@@ -41,13 +41,13 @@ pub struct RowKernels {
 /// Whether two blocks can share launches: they have the same kernels, and the same waves for as
 /// long as both last.
 pub fn run_together(one: &Plan, other: &Plan) -> bool {
-    let rhythm = |plan: &Plan| (plan.model.id, plan.chunk, plan.overlap, plan.absorbs);
-    rhythm(one) == rhythm(other)
+    let schedule = |plan: &Plan| (plan.model.id, plan.chunk, plan.overlap, plan.absorbs);
+    schedule(one) == schedule(other)
 }
 
 /// The threads in a thread block that codes `lanes` of a model. With few, more blocks are resident.
 pub fn coder_threads(model: &Model, lanes: usize) -> usize {
-    (lanes * crew(model)).next_multiple_of(WARP).min(THREADS)
+    (lanes * tile_threads(model)).next_multiple_of(WARP).min(THREADS)
 }
 
 /// `launch`, cut into launches of `len` that cover `offsets`.
@@ -116,7 +116,7 @@ impl Batch<'_> {
         let lanes = self.plans.iter().map(|plan| plan.lanes).fold(1, usize::max);
         let weight_choices = choices(longest.model, longest.model.shared_sets);
         let threads = coder_threads(longest.model, lanes);
-        let coders = (lanes * crew(longest.model)).div_ceil(threads);
+        let coders = (lanes * tile_threads(longest.model)).div_ceil(threads);
         let (mut earlier, mut queued) = (0, Vec::new());
         for wave in longest.waves() {
             let launch = Launch {

@@ -6,7 +6,7 @@ use crate::device::vulkan::{Buffer, Device, Pipeline};
 use crate::stage::lstm::cell::{CELL_LIMIT, GAINS, MULTIPLIER_BITS, SUM_LIMIT, UNIT, sigmoid};
 use crate::stage::lstm::{Network, Shape};
 
-const CELLS_MODULE: &[u8] = include_bytes!("../../../kernels/vulkan/lstm_cells.spv");
+const CELLS_MODULE: &[u8] = include_bytes!("../../../kernels/built/lstm_cells.spv");
 const CELLS_BUFFERS: u32 = 5;
 /// Every device allows a workgroup this large.
 pub const CELLS_THREADS: usize = 128;

@@ -63,7 +63,7 @@ fn kernels_used(statistics: &Statistics) -> [bool; 3] {
 #[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
 fn each_set_of_stages_has_the_references_bytes() {
     on([seeded(21)], |gpu, model| {
-        // The run is long enough for nibbles to become too certain to teach.
+        // The run is long enough for nibbles to become too certain to learn from.
         let input = [text(700, 1), run(500, b'a'), text(101, 2)].concat();
         for stages in [embed(), lstm([32, 2, 1], 1), both([32, 2, 2], 2)] {
             assert_eq!(agree_with(gpu, &stages, &[case(model, lanes(5), input.clone())]), 1);
@@ -108,7 +108,7 @@ fn random_plans_networks_and_kernels_agree() {
 
 #[test]
 #[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
-fn many_lanes_take_turns_to_teach_an_output_layer_that_saturates() {
+fn many_lanes_take_turns_to_update_an_output_layer_that_saturates() {
     if !is_child() {
         return assert!(seeded(24).rerun_test().warp_instructions() > 0);
     }
