@@ -126,6 +126,6 @@ pub(super) fn invalid(reason: std::fmt::Arguments) -> Error {
 }
 
 #[cold]
-pub(super) fn too_large(reason: std::fmt::Arguments) -> Error {
+fn too_large(reason: std::fmt::Arguments) -> Error {
     Error::OverLimit(format!("matrix product: {reason}"))
 }

@@ -3,17 +3,20 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::io::Read;
+use std::ops::RangeInclusive;
 use std::sync::{Arc, LazyLock};
 
 use trex_base::{Error, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::malformed;
-use super::project::{BITS, CAPS};
+use super::encoding::malformed;
 use super::rows::{Family, Rows};
 use super::weights::Weights;
 
 pub(crate) const MAX_PRIOR_LEN: usize = 64 << 20;
+/// The sizes of table, and the caps on counts, that a prior may be projected with.
+pub(crate) const BITS: RangeInclusive<u32> = 8..=24;
+pub(crate) const CAPS: RangeInclusive<u32> = 2..=255;
 
 const MAGIC: [u8; 4] = *b"\xFATpr";
 const VERSION: u8 = 1;

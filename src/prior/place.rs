@@ -9,7 +9,6 @@ use trex_mixing::model::alphabet::Step;
 use trex_mixing::model::context::{Context, MIN_TABLE_BITS, check, hash_key, slot, step_hash};
 use trex_mixing::model::node::Bucket;
 
-use super::project::ProjectionStats;
 use super::rows::{Family, Follower, Rows, context_key};
 use super::tree::{Tree, set_bits};
 
@@ -18,6 +17,20 @@ pub(super) type Claim = u32;
 const MAX_MASS: u64 = (1 << 24) - 1;
 /// How many runs ahead their slots are fetched.
 const LOOKAHEAD: usize = 8;
+
+/// How much of one context's counts found room in a [`ProjectedPrior`](crate::ProjectedPrior).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ProjectionStats {
+    /// The context's name, such as `order 4`.
+    pub model: String,
+    /// How many tree nodes its rows became.
+    pub nodes: u64,
+    /// How many of those are in the table. The rest lost their slots to heavier ones.
+    pub placed: u64,
+    /// The share of its counts, before capping, that the placed nodes had. From 0 to 1.
+    pub mass_kept: f64,
+}
 
 /// A context's hash, and some of the followers that count in it.
 type Run = (u64, Range<u32>);

@@ -1,7 +1,6 @@
 //! Projecting: turning a prior's rows into the table that coders read, and indexing its text.
 
 use std::fmt;
-use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use trex_base::{Error, Result, Table, available_threads, start_pool};
@@ -12,12 +11,10 @@ use trex_mixing::model::node::Bucket;
 use trex_mixing::model::{HELD_MATCHES, MODELS, Model, Primer, PriorUse};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::file::{Contents, Prior};
-use super::place::{Claim, fill};
+use super::file::{BITS, CAPS, Contents, Prior};
+use super::place::{Claim, ProjectionStats, fill};
 use super::weights::Weights;
 
-pub(crate) const BITS: RangeInclusive<u32> = 8..=24;
-pub(crate) const CAPS: RangeInclusive<u32> = 2..=255;
 /// Each thread reads every context, so more than this gain little.
 const MAX_THREADS: usize = 8;
 
@@ -33,20 +30,6 @@ struct Tables {
     places: [Table<u32>; HELD_MATCHES.len()],
     weights: Vec<Weights>,
     stats: Vec<ProjectionStats>,
-}
-
-/// How much of one context's counts found room in a [`ProjectedPrior`].
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct ProjectionStats {
-    /// The context's name, such as `order 4`.
-    pub model: String,
-    /// How many tree nodes its rows became.
-    pub nodes: u64,
-    /// How many of those are in the table. The rest lost their slots to heavier ones.
-    pub placed: u64,
-    /// The share of its counts, before capping, that the placed nodes had. From 0 to 1.
-    pub mass_kept: f64,
 }
 
 /// Projects `prior` into a table of 2^`bits` buckets of 32 bytes, with `bits` from 8 to 24.

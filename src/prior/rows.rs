@@ -6,12 +6,11 @@
 
 use std::ops::Range;
 
-use super::MAX_NUMBER_LEN;
-use trex_base::{Result, varint};
+use trex_base::{Limit, Result, varint};
 use trex_mixing::model::HELD_CONTEXTS;
 use trex_mixing::model::context::{Context, History, Traits, low_bytes};
 
-use super::malformed;
+use super::encoding::{MAX_NUMBER_LEN, malformed};
 
 pub(crate) const ALL_TRAITS: Traits = Traits { words: true, spelling: true };
 
@@ -160,12 +159,9 @@ impl Rows {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Rows> {
-        let mut rows = Rows::default();
         // A row takes at least three bytes, and a follower two. Untouched room costs no memory.
-        let reserved = rows.rows.try_reserve_exact(bytes.len() / 3);
-        reserved
-            .and_then(|()| rows.followers.try_reserve_exact(bytes.len() / 2))
-            .map_err(|_| trex_base::Error::OverLimit("out of memory for a prior's rows".into()))?;
+        let mut rows =
+            Rows { rows: with_room(bytes.len() / 3)?, followers: with_room(bytes.len() / 2)? };
         rows.fill(bytes).ok_or_else(|| malformed("rows"))?;
         Ok(rows)
     }
@@ -197,4 +193,10 @@ impl Rows {
         }
         Some(())
     }
+}
+
+fn with_room<T>(len: usize) -> Result<Vec<T>> {
+    let (mut values, bytes) = (Vec::new(), len * size_of::<T>());
+    values.try_reserve_exact(len).map_err(|_| Limit::Allocation { bytes })?;
+    Ok(values)
 }

@@ -1,11 +1,10 @@
 //! The mixer weights that a primed model starts from, stored as steps away from its untrained ones.
 
-use super::MAX_NUMBER_LEN;
 use trex_base::{Result, varint};
 use trex_mixing::model::mixer::{PerNode, seed_weights, weights_len};
 use trex_mixing::model::{Model, PriorUse};
 
-use super::malformed;
+use super::encoding::{MAX_NUMBER_LEN, malformed};
 
 /// Weights are stored in steps of this, which costs nothing in compression and makes most one byte.
 const STEP: i32 = 256;

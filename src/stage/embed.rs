@@ -8,8 +8,9 @@ use trex_base::{Isa, Result, Table, prefetch, vectorised};
 use trex_mixing::model::context::{Context, History, Traits, hash_key, slot};
 use trex_mixing::model::stage::{CodedByte, Predictor, Stage, StageBlock};
 
+use super::arithmetic::{own_error, rounded, to_logit};
+use super::sampling::sampled_lanes;
 use super::tree::{NODES, nibble_logits, path};
-use super::{own_error, rounded, teachers, to_logit};
 
 pub(crate) const WIDTH: usize = 16;
 /// Each is salted with its place here.
@@ -78,9 +79,16 @@ impl Stage for Embeddings {
 
     fn start(&self, block: &StageBlock) -> Result<Box<dyn Predictor + '_>> {
         let (bits, mut lane) = (table_bits(block.len), Lane::default());
-        lane.aim(bits);
+        lane.find_slots(bits);
         let (table, lanes) = (Table::new(1 << bits)?, vec![lane; block.lanes]);
-        Ok(Box::new(Running { isa: block.isa, bits, table, nodes: first_nodes(), lanes, step: 0 }))
+        Ok(Box::new(EmbeddingPredictor {
+            isa: block.isa,
+            bits,
+            table,
+            nodes: first_nodes(),
+            lanes,
+            step: 0,
+        }))
     }
 }
 
@@ -94,7 +102,7 @@ struct Lane {
     errors: [i32; 8],
 }
 
-struct Running {
+struct EmbeddingPredictor {
     isa: Isa,
     bits: u32,
     table: Table<Vector>,
@@ -115,7 +123,7 @@ fn add(vector: &mut Vector, change: impl Fn(usize) -> i32) {
 
 impl Lane {
     #[inline(always)]
-    fn aim(&mut self, bits: u32) {
+    fn find_slots(&mut self, bits: u32) {
         for (salt, context) in CONTEXTS.into_iter().enumerate() {
             self.slots[salt] = slot(self.history.hash(context, salt, None), bits) as u32;
         }
@@ -128,7 +136,7 @@ impl Lane {
     }
 
     #[inline(always)]
-    fn teach_contexts(&mut self, byte: u8, nodes: &[Vector], table: &mut [Vector]) {
+    fn update_contexts(&mut self, byte: u8, nodes: &[Vector], table: &mut [Vector]) {
         let mut gradient = [0; WIDTH];
         for (depth, (node, bit)) in path(byte).into_iter().enumerate() {
             let node = read_node(&nodes[node]);
@@ -141,7 +149,7 @@ impl Lane {
     }
 
     #[inline(always)]
-    fn teach_nodes(&self, byte: u8, nodes: &mut [Vector]) {
+    fn update_nodes(&self, byte: u8, nodes: &mut [Vector]) {
         for ((node, _), error) in path(byte).into_iter().zip(self.errors) {
             add(&mut nodes[node], |index| rounded(self.sum[index] * error, NODE_RATE_SHIFT));
         }
@@ -158,7 +166,7 @@ impl Lane {
     }
 }
 
-impl Predictor for Running {
+impl Predictor for EmbeddingPredictor {
     fn predict(&self, lane: usize, high_nibble: Option<u8>) -> [i16; 16] {
         let lane = &self.lanes[lane];
         vectorised(
@@ -181,13 +189,13 @@ impl Predictor for Running {
             #[inline(always)]
             || {
                 for (lane, coded) in lanes.iter_mut().zip(bytes) {
-                    lane.teach_contexts(coded.byte, &self.nodes, &mut self.table);
+                    lane.update_contexts(coded.byte, &self.nodes, &mut self.table);
                     lane.history.push(coded.byte, TRAITS);
-                    lane.aim(self.bits);
+                    lane.find_slots(self.bits);
                     lane.slots.iter().for_each(|&slot| prefetch(&self.table[slot as usize]));
                 }
-                for lane in teachers(bytes.len(), self.step) {
-                    lanes[lane].teach_nodes(bytes[lane].byte, &mut self.nodes);
+                for lane in sampled_lanes(bytes.len(), self.step) {
+                    lanes[lane].update_nodes(bytes[lane].byte, &mut self.nodes);
                 }
                 for lane in lanes {
                     lane.gather(&self.table);

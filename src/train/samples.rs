@@ -83,7 +83,7 @@ pub(super) fn parts(mut text: &[u8], len: usize) -> impl Iterator<Item = &[u8]> 
 mod tests {
     use super::*;
 
-    use crate::train::MAX_KEPT;
+    use crate::train::prior::MAX_KEPT;
 
     #[test]
     fn far_more_than_fits_is_thinned_evenly() {

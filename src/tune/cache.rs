@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::space::{Config, Space};
@@ -92,7 +93,7 @@ impl Tuning {
             Tuning::Fixed(kind, config) if *kind == identity.kind => config.clone(),
             Tuning::Defaults | Tuning::Fixed(..) => space.default.clone(),
             Tuning::Folder(folder, known) => {
-                let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut known = known.lock();
                 let read = || identity.read(folder, space).inspect_err(|line| note(line)).ok()?;
                 let entry = known.entry(identity.clone());
                 entry.or_insert_with(|| read().unwrap_or_else(|| space.default.clone())).clone()

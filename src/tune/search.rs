@@ -6,8 +6,8 @@ use std::time::Duration;
 use fastrand::Rng;
 use trex_base::Result;
 
-use super::Subject;
 use super::space::{Config, Pattern, Space};
+use super::subject::Subject;
 
 /// This many of the fastest meet in the final, and the first few of them have children.
 const SURVIVORS: usize = 16;

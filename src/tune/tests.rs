@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 use std::fs;
+use std::time::Duration;
 
 use fastrand::Rng;
-use trex_base::Error;
+use trex_base::{Error, Result};
 
 use super::*;
 

@@ -1,7 +1,11 @@
 //! Opens devices and launches a kernel through cudarc, on the stand-in driver.
 
+use cudarc::driver::DriverError;
+use cudarc::driver::sys::{self, CUresult};
+use trex_base::Error;
 use trex_standin::{StandIn, is_child};
 
+use super::driver::{SYMBOLS, probe};
 use super::*;
 
 /// Adds an amount to one word for each thread.

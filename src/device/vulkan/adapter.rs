@@ -7,7 +7,7 @@ use ash::khr::{cooperative_matrix, pipeline_executable_properties};
 use ash::vk::{self, ComponentTypeKHR as Component, PhysicalDeviceType as Kind};
 use trex_base::{Error, Result};
 
-use super::describe;
+use super::error::describe;
 
 /// The first to promise packed dot products and subgroups of a chosen size.
 const VERSION: u32 = vk::API_VERSION_1_3;

@@ -7,7 +7,7 @@ use ash::vk::{self, MemoryPropertyFlags as Memory};
 use trex_base::{Error, Result};
 
 use super::context::Context;
-use super::failed;
+use super::error::failed;
 
 /// Bytes that a device owns.
 pub struct Buffer {

@@ -8,7 +8,7 @@ use ash::vk;
 use trex_base::Result;
 
 use super::adapter::Adapter;
-use super::failed;
+use super::error::failed;
 
 pub(super) struct Context {
     pub device: ash::Device,

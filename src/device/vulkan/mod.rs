@@ -7,12 +7,13 @@
 mod adapter;
 mod buffer;
 mod context;
+mod error;
 mod pipeline;
 mod queue;
 
-use std::sync::{Arc, Mutex, PoisonError};
+use parking_lot::Mutex;
+use std::sync::Arc;
 
-use ash::vk;
 use bytemuck::Pod;
 use trex_base::{Error, Result};
 
@@ -22,22 +23,6 @@ use context::Context;
 pub use pipeline::Pipeline;
 use queue::Queue;
 pub use queue::{Dispatch, Round};
-
-/// Not a `From`, which would make ash's type a part of trex's API.
-fn failed(error: vk::Result) -> Error {
-    Error::Device(describe(error))
-}
-
-fn describe(error: vk::Result) -> String {
-    let what = match error {
-        vk::Result::ERROR_DEVICE_LOST => "the device was lost",
-        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY => "the device is out of memory",
-        vk::Result::ERROR_OUT_OF_HOST_MEMORY => "the driver is out of memory",
-        vk::Result::TIMEOUT => "the device does not answer",
-        _ => "the driver refused a call",
-    };
-    format!("{what} (Vulkan error {})", error.as_raw())
-}
 
 /// An open device. Threads may share it, and take turns.
 pub struct Device {
@@ -99,7 +84,7 @@ impl Device {
 
     /// Does a round and waits for it. After one has failed, every other does.
     pub fn run(&self, round: Round) -> Result<()> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner).run(round)
+        self.queue.lock().run(round)
     }
 
     /// Whether this device allocated `buffer`.

@@ -8,7 +8,7 @@ use trex_base::Result;
 
 use super::adapter::{Adapter, text};
 use super::context::Context;
-use super::failed;
+use super::error::failed;
 
 /// The most bytes of arguments, which every device allows.
 pub(super) const ARGUMENT_BYTES: u32 = 128;

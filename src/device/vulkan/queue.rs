@@ -9,7 +9,7 @@ use trex_base::Result;
 
 use super::buffer::{Buffer, Staging};
 use super::context::Context;
-use super::failed;
+use super::error::failed;
 use super::pipeline::{ARGUMENT_BYTES, Pipeline};
 
 /// A round takes a GPU milliseconds. This leaves room for a software device on a busy machine.

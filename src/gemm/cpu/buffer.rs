@@ -1,8 +1,7 @@
 //! Words that start on a cache line, so that no vector load straddles two.
 
-use std::collections::TryReserveError;
-
 use bytemuck::{Pod, Zeroable};
+use trex_base::{Limit, Result};
 
 pub(super) const LINE_WORDS: usize = 16;
 
@@ -17,9 +16,10 @@ impl Buffer {
     pub const EMPTY: Buffer = Buffer(Vec::new());
 
     /// Room for a number of words that the caller chose.
-    pub fn try_with_room(len: usize) -> Result<Buffer, TryReserveError> {
+    pub fn try_with_room(len: usize) -> Result<Buffer> {
         let mut lines = Vec::new();
-        lines.try_reserve_exact(len.div_ceil(LINE_WORDS))?;
+        let refused = |_| Limit::Allocation { bytes: len.saturating_mul(size_of::<u32>()) };
+        lines.try_reserve_exact(len.div_ceil(LINE_WORDS)).map_err(refused)?;
         Ok(Buffer(lines))
     }
 

@@ -6,6 +6,7 @@
 mod blocking;
 mod buffer;
 mod encode;
+mod encoding;
 mod finish;
 mod instructions;
 #[allow(unsafe_code)]

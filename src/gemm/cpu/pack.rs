@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use bytemuck::must_cast_slice;
+use trex_base::prefetch;
 
 use super::buffer::Buffer;
-use super::encode::{Encode, Encoding};
-use super::kernel::{Kernel, Left, Panels, TRANSPOSED_LINES, prefetch};
+use super::encode::Encode;
+use super::encoding::Encoding;
+use super::kernel::{Kernel, Left, Panels, TRANSPOSED_LINES};
 use crate::gemm::layout::Layout;
 
 /// How many stored rows ahead of their packing are asked for.

@@ -7,13 +7,14 @@ use trex_base::Result;
 
 use super::blocking::Blocking;
 use super::buffer::Buffer;
-use super::encode::{Encode, Encoding};
+use super::encode::Encode;
+use super::encoding::Encoding;
 use super::instructions::Instructions;
 use super::kernel::{Kernel, Panels};
 use super::pack::Lines;
 use crate::gemm::layout::Layout;
 use crate::gemm::matrix::Matrix;
-use crate::gemm::problem::{Operand, invalid, too_large};
+use crate::gemm::problem::{Operand, invalid};
 
 /// An int8 B is bounded if, down each column, elements 2i and 2i + 1 add up to no more than this
 /// either way. Their products with two unsigned bytes then add up within 16 bits.
@@ -72,8 +73,7 @@ impl Arranged {
         let Layout { rows, cols, .. } = b.layout;
         let steps = kernel.right_encoding().steps(rows);
         let len = cols.next_multiple_of(kernel.tile_cols()).saturating_mul(steps);
-        let mut words = Buffer::try_with_room(len)
-            .map_err(|_| too_large(format_args!("no memory to pack {rows}x{cols}")))?;
+        let mut words = Buffer::try_with_room(len)?;
         if len > 0 {
             Lines::new(b.data, b.layout.t()).right(&kernel, &mut words);
         }

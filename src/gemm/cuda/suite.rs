@@ -3,9 +3,9 @@
 use bytemuck::Pod;
 use trex_base::Result;
 
-use super::Cuda;
 use super::kernels::Ptx;
 use super::memory::{DeviceArray, DeviceMatrix};
+use super::product::Cuda;
 use crate::gemm::layout::Layout;
 use crate::gemm::suite::{Backend, Call, Input, Outcome, Report, Settings, run};
 

@@ -3,16 +3,22 @@
 
 use std::ops::Range;
 
+use bytemuck::Pod;
 use half::{bf16, f16};
-use trex_base::{Error, Isa};
+use trex_base::{Error, Isa, Result};
 use trex_standin::{StandIn, is_child};
 
-use super::suite::CudaUnderTest;
-use super::*;
+use super::kernels::Ptx;
+use super::memory::{DeviceArray, DeviceMatrix};
+use super::product::Cuda;
+use super::split::Split;
+use super::suite::{CudaUnderTest, check_cuda};
 use crate::gemm::cpu::{Cpu, Encode};
-use crate::gemm::epilogue::{Activation, Requantize};
+use crate::gemm::element::{Element, Output};
+use crate::gemm::epilogue::{Activation, Epilogue, Requantize};
+use crate::gemm::layout::Layout;
 use crate::gemm::matrix::{Matrix, MatrixMut};
-use crate::gemm::problem::Operand;
+use crate::gemm::problem::{Operand, Problem};
 use crate::gemm::suite::{Settings, run};
 
 fn view<T: Pod>(

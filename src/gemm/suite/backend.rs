@@ -5,6 +5,7 @@ use trex_base::Result;
 
 use super::case::Case;
 use super::data::Data;
+use super::number::Number;
 use crate::gemm::cpu::{Encode, Finish};
 use crate::gemm::element::{Format, Sum};
 use crate::gemm::epilogue::Epilogue;
@@ -49,36 +50,13 @@ pub struct Placed<B> {
     pub layout: Layout,
 }
 
-/// A type whose values an `f64` holds exactly.
-pub trait Number: Copy {
-    fn from_f64(value: f64) -> Self;
-    fn to_f64(self) -> f64;
-}
-
-/// An [`Element`](crate::gemm::Element) that the suite can make.
+/// An element of A and B that the suite can make.
 pub trait Input: Encode + Number {}
 impl<T: Encode + Number> Input for T {}
 
-/// An [`Output`](crate::gemm::Output) that the suite can read.
+/// An element of C that the suite can read.
 pub trait Outcome: Finish + Number {}
 impl<O: Finish + Number> Outcome for O {}
-
-macro_rules! numbers {
-    ($($type:ty: $from:expr),*) => {$(
-        impl Number for $type {
-            fn from_f64(value: f64) -> $type {
-                $from(value)
-            }
-
-            fn to_f64(self) -> f64 {
-                self.into()
-            }
-        }
-    )*};
-}
-
-numbers!(f32: |x| x as f32, i32: |x| x as i32, i8: |x| x as i8);
-numbers!(bf16: |x| bf16::from_f32(x as f32), f16: |x| f16::from_f32(x as f32));
 
 /// Runs a case, and returns all of C's buffer whether or not that succeeded.
 pub(super) fn call(backend: &impl Backend, case: &Case, data: &Data) -> (Result<()>, Vec<f64>) {

@@ -3,8 +3,8 @@
 use fastrand::Rng;
 use half::{bf16, f16};
 
-use super::backend::Number;
 use super::case::{Case, Fill};
+use super::number::Number;
 use crate::gemm::cpu::MAX_PAIR_SUM;
 use crate::gemm::element::Format;
 use crate::gemm::layout::Layout;

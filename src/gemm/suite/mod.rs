@@ -5,6 +5,7 @@ mod case;
 mod checks;
 mod cpu;
 mod data;
+mod number;
 mod oracle;
 mod refusals;
 

@@ -1,8 +1,9 @@
 //! Compiles each variant of the kernels when it is first needed.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use trex_base::{Error, Result};
 
 use super::tiles::Tiles;
@@ -55,7 +56,7 @@ pub(super) struct Kernels(Mutex<HashMap<Variant, Arc<Kernel>>>);
 
 impl Kernels {
     pub fn get(&self, device: &Device, variant: Variant) -> Result<Arc<Kernel>> {
-        let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.0.lock();
         if let Some(kernel) = kept.get(&variant) {
             return Ok(kernel.clone());
         }

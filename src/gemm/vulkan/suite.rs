@@ -4,8 +4,8 @@ use fastrand::Rng;
 use half::f16;
 use trex_base::Result;
 
-use super::Vulkan;
 use super::memory::{DeviceMatrix, DeviceSlice};
+use super::product::Vulkan;
 use super::q4k::Q4kBlock;
 use super::tiles::Tiles;
 use crate::gemm::epilogue::Epilogue;

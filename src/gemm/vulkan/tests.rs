@@ -4,11 +4,18 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use fastrand::Rng;
+use half::f16;
 use trex_base::Error;
+use trex_base::Result;
 
+use super::product::GRID_WIDTH;
+use super::q4k::Q4kBlock;
 use super::suite::VulkanUnderTest;
 use super::*;
 use crate::device::vulkan::{Adapter, MatrixShape};
+use crate::gemm::element::Format;
+use crate::gemm::epilogue::Epilogue;
+use crate::gemm::layout::Layout;
 use crate::gemm::suite::{Settings, run};
 
 fn assert_refused<T>(result: Result<T>, words: &str) {
@@ -16,7 +23,7 @@ fn assert_refused<T>(result: Result<T>, words: &str) {
     assert!(matches!(&refusal, Error::InvalidOption(why) if why.contains(words)), "{refusal}");
 }
 
-/// `trex selftest` has the default tiles.
+/// The self-test has the default tiles.
 #[test]
 #[ignore = "needs a Vulkan device: see docs/internals/testing.md"]
 fn lopsided_tiles_pass_the_suite() {

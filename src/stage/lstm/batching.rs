@@ -1,12 +1,8 @@
-//! The CPU as a host, and the knobs that fit its products to the caches.
+//! The knobs that fit the CPU's products to the caches.
 
-use trex_base::{Isa, Result, processor_name, zeroed};
-use trex_mixing::model::stage::StageBlock;
+use trex_base::{Isa, processor_name};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::host::{Host, Lanes};
-use super::network::Network;
-use super::recurrence::{Recurrence, State};
 use crate::gemm::{Blocking, Instructions};
 use crate::tune::{Config, Identity, Knob, Space};
 
@@ -49,35 +45,5 @@ impl Batching {
             driver: "none".into(),
             kernels: xxh3_64(env!("CARGO_PKG_VERSION").as_bytes()),
         }
-    }
-}
-
-impl Host for Batching {
-    fn start<'a>(
-        &'a self,
-        network: &'a Network,
-        block: &StageBlock,
-    ) -> Result<Box<dyn Lanes + 'a>> {
-        Ok(Box::new(CpuLanes {
-            network,
-            recurrence: Recurrence::new(network, block.isa)?.batched(*self),
-            cells: zeroed(block.lanes * network.shape.units())?,
-            sums: Vec::new(),
-        }))
-    }
-}
-
-struct CpuLanes<'a> {
-    network: &'a Network,
-    recurrence: Recurrence,
-    cells: Vec<i32>,
-    sums: Vec<i32>,
-}
-
-impl Lanes for CpuLanes<'_> {
-    fn feed(&mut self, first_lane: usize, bytes: &[u8], outputs: &mut [i8]) -> Result<()> {
-        let cells = &mut self.cells[first_lane * self.network.shape.units()..][..outputs.len()];
-        self.recurrence.feed(self.network, bytes, State { outputs, cells }, &mut self.sums);
-        Ok(())
     }
 }

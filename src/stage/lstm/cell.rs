@@ -1,7 +1,7 @@
 //! The integer arithmetic of an LSTM's cells. Every back end follows it to the bit.
 
 use super::shape::GATES;
-use crate::stage::rounded;
+use crate::stage::arithmetic::rounded;
 
 /// A gate's sum has this many fractional bits.
 pub(crate) const SUM_BITS: u32 = 8;

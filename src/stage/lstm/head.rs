@@ -3,11 +3,11 @@
 use trex_mixing::model::stage::CodedByte;
 
 use super::network::{Network, OUTPUT_SHIFT};
+use crate::stage::arithmetic::{own_error, rounded, to_logit};
 use crate::stage::tree::path;
-use crate::stage::{own_error, rounded, to_logit};
 
 /// The rate ends at the first of these. It starts higher by the second, and has lost half of that
-/// after as many lessons as the third.
+/// after as many updates as the third.
 pub(crate) const RATE: (u32, u32, u32) = (3000, 24_000, 20_000);
 /// The layer follows the blend's error, and its own by one part in two to this power. Without that
 /// part it runs away wherever the blend has stopped listening to it.
@@ -20,14 +20,14 @@ pub(crate) struct Head<'a> {
     features: usize,
 }
 
-/// What a lane's byte teaches: a row, and how far to move it along the lane's features.
-pub(super) type Lesson = [(usize, i32); 8];
+/// For each bit of a lane's byte: a row, and how far to move it along the lane's features.
+pub(super) type Gradient = [(usize, i32); 8];
 
-/// The rate at a step in which `teachers` lanes teach.
-pub(crate) fn rate(step: usize, teachers: usize) -> i32 {
+/// The rate at a step in which `lanes` lanes update the layer.
+pub(crate) fn rate(step: usize, lanes: usize) -> i32 {
     let (last, extra, half_life) = RATE;
-    let lessons = step as u64 * teachers as u64;
-    (last + (u64::from(extra * half_life) / (u64::from(half_life) + lessons)) as u32) as i32
+    let updates = step as u64 * lanes as u64;
+    (last + (u64::from(extra * half_life) / (u64::from(half_life) + updates)) as u32) as i32
 }
 
 /// What a step adds before it drops 15 bits. Most changes are below one, and would round to nothing.
@@ -52,22 +52,22 @@ impl Head<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn lesson(&self, outputs: &[i8], coded: &CodedByte, rate: i32) -> Lesson {
-        let mut lesson = Lesson::default();
+    pub(super) fn gradient(&self, outputs: &[i8], coded: &CodedByte, rate: i32) -> Gradient {
+        let mut gradient = Gradient::default();
         for (depth, (node, bit)) in path(coded.byte).into_iter().enumerate() {
             let own = own_error(self.logit(node, outputs), bit);
             let blended = i32::from(coded.errors[depth]);
             let error = blended + ((own - blended) >> OWN_ERROR_BITS);
-            lesson[depth] = (node, rounded(error * rate, 15));
+            gradient[depth] = (node, rounded(error * rate, 15));
         }
-        lesson
+        gradient
     }
 
-    /// The additions saturate, so a step's lessons are learned in the order of their lanes.
+    /// The additions saturate, so a step's gradients are applied in the order of their lanes.
     #[inline(always)]
-    pub(super) fn learn(&mut self, outputs: &[i8], lesson: &Lesson, dither: i32) {
+    pub(super) fn update(&mut self, outputs: &[i8], gradient: &Gradient, dither: i32) {
         let features = &outputs[outputs.len() - self.features..];
-        for &(node, size) in lesson.iter().filter(|(_, size)| *size != 0) {
+        for &(node, size) in gradient.iter().filter(|(_, size)| *size != 0) {
             let row = &mut self.weights[node * self.features..][..self.features];
             for (weight, &feature) in row.iter_mut().zip(features) {
                 let change = (i32::from(feature) * i32::from(size as i16) + dither) >> 15;

@@ -52,7 +52,7 @@ impl Part {
 }
 
 impl Shape {
-    /// What `trex train --lstm` makes: about the most that fits in 600 KB.
+    /// What the trainer makes: about the most that fits in 600 KB.
     pub const TRAINED: Shape = Shape { embedding: 32, hidden: 192, layers: 2, read_layers: 2 };
     pub const MAX_LAYERS: usize = 4;
     /// The most hidden units, and the widest embedding.

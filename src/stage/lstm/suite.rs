@@ -1,16 +1,16 @@
-//! Checks that a back end steps the int8 network to the bit. It serves the tests and `trex selftest`.
+//! Checks that a back end steps the int8 network to the bit. It serves the tests and the self-test.
 
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
 use trex_base::{Isa, Result};
 
-use super::Lstm;
 use super::batching::Batching;
 use super::cell::{self, MAX_MULTIPLIER, rescale};
 use super::network::{Layer, Network};
 use super::recurrence::{Recurrence, State};
 use super::shape::Shape;
+use super::weights::Lstm;
 
 /// On and around the edges of every kernel's tiles.
 const BATCHES: [usize; 9] = [1, 2, 7, 8, 9, 31, 32, 33, 64];

@@ -5,10 +5,10 @@ use std::time::Duration;
 use rayon::ThreadPool;
 use trex_base::{Isa, Result, last_cache_bytes, start_pool, zeroed};
 
-use super::Lstm;
 use super::batching::Batching;
 use super::recurrence::{Recurrence, State};
 use super::suite::{CpuStepper, Exam, Stepper};
+use super::weights::Lstm;
 use crate::tune::{Config, Space, Subject, time_of};
 
 /// One lane, a few, and more than the largest batch with a ragged end.

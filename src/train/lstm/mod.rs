@@ -1,7 +1,7 @@
 //! Training an LSTM in floats, and rounding it to the integers that coders run.
 
 mod activation;
-mod judge;
+mod evaluate;
 mod optimiser;
 mod pass;
 mod run;
@@ -10,10 +10,10 @@ pub(crate) mod suite;
 use std::fmt;
 use std::io::{self, Read};
 
-use trex_base::{Error, Isa, Result, start_pool};
+use trex_base::{Error, Isa, Result};
 
+use super::limits::{check_samples_len, training_pool};
 use super::samples::Samples;
-use super::{MAX_THREADS, MIN_SAMPLES_LEN};
 use crate::stage::Lstm;
 use crate::stage::lstm::{Shape, quantise};
 use run::{Run, STEP_LEN};
@@ -121,29 +121,27 @@ impl LstmTrainer {
     /// Trains the network. It needs at least 1 KiB of samples.
     pub fn finish(mut self) -> Result<TrainedLstm> {
         let text = std::mem::replace(&mut self.samples, Samples::new(0)).pieces().concat();
-        if text.len() < MIN_SAMPLES_LEN {
-            return Err(Error::InvalidOption("training needs at least 1 KiB of samples".into()));
-        }
+        check_samples_len(text.len())?;
         let bytes = self.bytes.unwrap_or(DEFAULT_PASSES * text.len() as u64);
         if bytes == 0 {
             return Err(Error::InvalidOption(
                 "training needs at least 1 byte to learn from".into(),
             ));
         }
-        let (isa, (lessons, held_out)) = (Isa::detect()?, hold_out(&text));
-        let mut run = Run::new(Shape::TRAINED, &lessons, isa);
+        let (isa, (training, held_out)) = (Isa::detect()?, hold_out(&text));
+        let mut run = Run::new(Shape::TRAINED, &training, isa);
         if let Some(checkpoint) = self.resumed.take() {
             run.resume(&checkpoint)?;
         }
-        let pool = start_pool(self.threads.min(MAX_THREADS))?;
+        let pool = training_pool(self.threads)?;
         pool.install(|| self.train(&mut run, bytes.div_ceil(STEP_LEN)))?;
 
         let weights = &run.optimiser.weights;
         let lstm = Lstm::from_bytes(&quantise(weights))?;
         Ok(TrainedLstm {
-            held_out: judge::predicted(&held_out) as u64,
-            float_bits: judge::float_cost(weights, isa, &held_out)?,
-            int8_bits: judge::int8_cost(lstm.network(), isa, &held_out)?,
+            held_out: evaluate::predicted(&held_out) as u64,
+            float_bits: evaluate::float_cost(weights, isa, &held_out)?,
+            int8_bits: evaluate::int8_cost(lstm.network(), isa, &held_out)?,
             lstm,
         })
     }
@@ -168,9 +166,9 @@ fn hold_out(text: &[u8]) -> (Vec<u8>, Vec<&[u8]>) {
     let len = HELD_OUT.1.min(text.len() / HELD_OUT_PART);
     let count = HELD_OUT.0.min(text.len() / HELD_OUT_PART / len);
     let parts = text.chunks_exact(text.len() / count);
-    let (lessons, held_out): (Vec<_>, Vec<_>) =
+    let (training, held_out): (Vec<_>, Vec<_>) =
         parts.map(|part| part.split_at(part.len() - len)).unzip();
-    (lessons.concat(), held_out)
+    (training.concat(), held_out)
 }
 
 impl Default for LstmTrainer {

@@ -2,6 +2,8 @@
 //! each block against its buffers.
 
 mod baseline;
+mod block;
+mod code;
 mod portable;
 mod tile;
 #[cfg(target_arch = "x86_64")]
@@ -9,85 +11,12 @@ mod x86;
 #[cfg(target_arch = "x86_64")]
 mod x86_packing;
 
-use super::encode::Encoding;
+use super::encoding::Encoding;
 use super::instructions::Instructions;
 use crate::gemm::element::Format;
-
-/// No tile is wider.
-pub(super) const MAX_TILE_COLS: usize = 64;
-/// How many lines are transposed at a time. Every tile's width is a multiple.
-pub(super) const TRANSPOSED_LINES: usize = 8;
-
-/// A block of A, as slivers of a tile's height.
-#[derive(Clone, Copy)]
-pub(super) struct Left<'a> {
-    pub words: &'a [u32],
-    /// What each row's sums start from, if B is [`Encoding::RaisedQuads`].
-    pub starts: &'a [u32],
-    pub row_step: usize,
-    pub step: usize,
-    pub sliver_step: usize,
-}
-
-/// A block of B, as panels of a tile's width.
-#[derive(Clone, Copy)]
-pub(super) struct Panels<'a> {
-    pub words: &'a [u32],
-    pub panel_step: usize,
-    /// What each column's sums start from, if A is [`Encoding::RaisedQuads`]. Empty for zeros.
-    pub starts: &'a [u32],
-}
-
-/// The work of one call to a kernel. It is not empty.
-pub(super) struct Block<'a> {
-    pub left: Left<'a>,
-    pub right: Panels<'a>,
-    pub out: &'a mut [u32],
-    pub stride: usize,
-    pub rows: usize,
-    pub cols: usize,
-    pub steps: usize,
-    /// Whether the sums are added to `out`, rather than stored.
-    pub add: bool,
-}
-
-type Transpose = unsafe fn([&[u32]; TRANSPOSED_LINES], &mut [u32], usize);
-type InterleaveQuads = unsafe fn(&[u8], usize, &mut [u32]);
-
-/// The shape and code of a kernel, which this CPU may lack.
-#[derive(Debug)]
-struct Code {
-    tile_rows: usize,
-    tile_cols: usize,
-    encoding: Encoding,
-    multiply: unsafe fn(Block),
-    transpose: Transpose,
-    interleave_quads: Option<InterleaveQuads>,
-}
-
-impl Code {
-    const fn of<V: tile::Vectors>(transpose: Transpose) -> Code {
-        let tile_cols = V::VECTORS * V::LANES;
-        assert!(tile_cols <= MAX_TILE_COLS && tile_cols % TRANSPOSED_LINES == 0);
-        let multiply = tile::multiply::<V>;
-        Code {
-            tile_rows: V::ROWS,
-            tile_cols,
-            encoding: V::ENCODING,
-            multiply,
-            transpose,
-            interleave_quads: None,
-        }
-    }
-}
-
-/// The kernels of one set of instructions.
-struct Family {
-    floats: Code,
-    integers: Code,
-    /// For a [bounded](super::MAX_PAIR_SUM) B, if `integers` reads twice as many bytes of it.
-    bounded: Option<Code>,
-}
+pub(super) use block::{Block, Left, Panels};
+use code::{Code, Family};
+pub(super) use code::{MAX_TILE_COLS, TRANSPOSED_LINES};
 
 impl Family {
     fn usable(set: Instructions) -> &'static Family {
@@ -162,15 +91,5 @@ impl Kernel {
     pub fn transpose(&self, lines: [&[u32]; TRANSPOSED_LINES], out: &mut [u32], stride: usize) {
         // SAFETY: `Family::usable` saw that this CPU has the instructions.
         unsafe { (self.0.transpose)(lines, out, stride) }
-    }
-}
-
-#[inline(always)]
-pub(super) fn prefetch<T>(_place: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: a prefetch reads nothing that the program sees, and cannot fault.
-    unsafe {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(_place.cast());
     }
 }

@@ -3,9 +3,9 @@
 use std::array::from_fn;
 
 use super::baseline::add_products;
+use super::code::{Code, Family, TRANSPOSED_LINES};
 use super::tile::{Tile, Vectors, sum_tile};
-use super::{Code, Family, TRANSPOSED_LINES};
-use crate::gemm::cpu::encode::Encoding;
+use crate::gemm::cpu::encoding::Encoding;
 
 pub(super) static FAMILY: Family = Family {
     floats: Code::of::<Floats>(transpose),

@@ -1,10 +1,11 @@
 //! The register tile, written once over the vectors of each kernel.
 
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
+use trex_base::prefetch;
 
-use super::{Block, prefetch};
+use super::block::Block;
 use crate::gemm::cpu::buffer::LINE_WORDS;
-use crate::gemm::cpu::encode::Encoding;
+use crate::gemm::cpu::encoding::Encoding;
 use crate::gemm::cpu::finish::combine;
 
 /// How many words of B are asked for ahead of their use.

@@ -12,10 +12,10 @@ use std::arch::x86_64::*;
 
 use bytemuck::must_cast;
 
+use super::code::{Code, Family};
 use super::tile::{Tile, Vectors, sum_tile};
 use super::x86_packing::{interleave_raised, transpose};
-use super::{Code, Family};
-use crate::gemm::cpu::encode::Encoding;
+use crate::gemm::cpu::encoding::Encoding;
 
 pub(super) static AVX2: Family = Family {
     floats: Code::of::<Floats256>(transpose),

@@ -4,7 +4,8 @@ use std::arch::x86_64::*;
 
 use bytemuck::{must_cast, pod_read_unaligned};
 
-use super::{TRANSPOSED_LINES, portable};
+use super::code::TRANSPOSED_LINES;
+use super::portable;
 
 #[target_feature(enable = "avx2")]
 pub(super) fn transpose(lines: [&[u32]; TRANSPOSED_LINES], out: &mut [u32], stride: usize) {

@@ -1,6 +1,6 @@
 //! Pruning: keeping the contexts that save the most bits for the room that they take.
 //!
-//! A context is judged against the next shorter one, each count being left out of its own
+//! A context is scored against the next shorter one, each count being left out of its own
 //! prediction, so that one seen once is worth nothing. The counts of a context that is dropped go
 //! to the shorter one. The arithmetic is the basic IEEE operations, which are the same everywhere.
 
@@ -104,7 +104,7 @@ impl Walk {
             return 0.0;
         };
         let (len, mut best) = (lens[level], 0.0f32);
-        // A length that nothing reads only serves to judge the longer ones.
+        // A length that nothing reads only serves to score the longer ones.
         let is_stored = self.family.is_read_at(len);
         for counts in counts.chunk_by(|one, next| prefix(one.key ^ next.key, len) == 0) {
             if let [only] = counts

@@ -1,8 +1,8 @@
-//! Holding samples out: which pieces a draft sees, which teach its weights, and which test it.
+//! Holding samples out: which pieces a draft sees, which train its weights, and which test it.
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::samples::parts;
+use crate::train::samples::parts;
 
 /// Each draft holds out one in this many of the pieces.
 const FOLDS: usize = 8;
@@ -10,19 +10,19 @@ const FOLDS: usize = 8;
 /// about its last.
 const RUN_LEN: usize = 64 << 10;
 /// Drafts are made until the weights have had about this much text.
-const COURSE_LEN: usize = 2 << 20;
-const EXAM_LEN: usize = 512 << 10;
-const LESSON_LEN: usize = 4 << 10;
-/// A lesson passes over every weight, however short it is, so a fold gives only this many.
-const MAX_LESSONS: usize = 2000;
+const TRAINING_LEN: usize = 2 << 20;
+const TEST_LEN: usize = 512 << 10;
+const TEXT_LEN: usize = 4 << 10;
+/// A text passes over every weight, however short it is, so a fold gives only this many.
+const MAX_TEXTS: usize = 2000;
 
 pub(super) struct Folds<'a> {
     pub pieces: Vec<&'a [u8]>,
-    /// How many folds get a draft. Fold 0 has the exam.
+    /// How many folds get a draft. Fold 0 has the test set.
     pub drafts: usize,
     /// How many neighbouring pieces share a fold.
     run: usize,
-    /// One in this many of fold 0's pieces is in the exam.
+    /// One in this many of fold 0's pieces is in the test set.
     stride: usize,
 }
 
@@ -32,9 +32,9 @@ impl<'a> Folds<'a> {
         let longest = len / (2 * FOLDS);
         let pieces: Vec<_> = pieces.into_iter().flat_map(|piece| parts(piece, longest)).collect();
         let run = (RUN_LEN / (len / pieces.len())).min(pieces.len() / (2 * FOLDS)).max(1);
-        let drafts = (COURSE_LEN * FOLDS / len).clamp(1, FOLDS);
+        let drafts = (TRAINING_LEN * FOLDS / len).clamp(1, FOLDS);
         // Where fold 0 is one of few, the weights need most of it.
-        let stride = (len / FOLDS / EXAM_LEN).max(if drafts == FOLDS { 1 } else { 4 });
+        let stride = (len / FOLDS / TEST_LEN).max(if drafts == FOLDS { 1 } else { 4 });
         Folds { pieces, drafts, run, stride }
     }
 
@@ -43,15 +43,15 @@ impl<'a> Folds<'a> {
         self.of_folds(|other| other != fold).collect()
     }
 
-    /// What teaches the weights with that draft.
-    pub fn lessons(&self, fold: usize) -> Vec<&'a [u8]> {
+    /// What trains the weights with that draft.
+    pub fn training_texts(&self, fold: usize) -> Vec<&'a [u8]> {
         let held_out = self.of_folds(|other| other == fold).enumerate();
-        let taught = held_out.filter(|(index, _)| fold != 0 || index % self.stride != 0);
-        short_texts(taught.map(|(_, piece)| piece))
+        let training = held_out.filter(|(index, _)| fold != 0 || index % self.stride != 0);
+        short_texts(training.map(|(_, piece)| piece))
     }
 
-    /// What neither the draft of fold 0 nor any lesson has.
-    pub fn exam(&self) -> Vec<&'a [u8]> {
+    /// What neither the draft of fold 0 nor any training text has.
+    pub fn test_texts(&self) -> Vec<&'a [u8]> {
         short_texts(self.of_folds(|fold| fold == 0).step_by(self.stride))
     }
 
@@ -64,8 +64,8 @@ impl<'a> Folds<'a> {
 
 /// Parts of `pieces`, in an order that mixes their kinds.
 fn short_texts<'a>(pieces: impl Iterator<Item = &'a [u8]>) -> Vec<&'a [u8]> {
-    let mut texts: Vec<_> = pieces.flat_map(|piece| parts(piece, LESSON_LEN)).collect();
+    let mut texts: Vec<_> = pieces.flat_map(|piece| parts(piece, TEXT_LEN)).collect();
     texts.sort_by_cached_key(|text| xxh3_64(text));
-    texts.truncate(MAX_LESSONS);
+    texts.truncate(MAX_TEXTS);
     texts
 }

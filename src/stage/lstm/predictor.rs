@@ -3,26 +3,26 @@
 use trex_base::{Isa, Result, vectorised, zeroed};
 use trex_mixing::model::stage::{CodedByte, Predictor, StageBlock};
 
-use super::head::{self, Head, Lesson};
-use super::host::{Host, Hosted, Lanes};
+use super::head::{self, Gradient, Head};
+use super::host::{Fault, Host, Lanes};
 use super::network::Network;
-use crate::stage::teachers;
+use crate::stage::sampling::sampled_lanes;
 use crate::stage::tree::nibble_logits;
 
-pub(super) struct Running<'a> {
+pub(super) struct LstmPredictor<'a> {
     network: &'a Network,
     lanes: Box<dyn Lanes + 'a>,
-    /// Told if the host fails.
-    hosted: Option<&'a Hosted>,
+    /// Where a failure goes, if the host can fail.
+    fault: Option<&'a Fault>,
     head: Head<'a>,
     isa: Isa,
     outputs: Vec<i8>,
     bytes: Vec<u8>,
-    lessons: Vec<(usize, Lesson)>,
+    gradients: Vec<(usize, Gradient)>,
     step: usize,
 }
 
-impl Running<'_> {
+impl LstmPredictor<'_> {
     pub fn memory(network: &Network, block: &StageBlock) -> u64 {
         // Without VNNI, packing keeps each gate's weight as a word and as a byte.
         let gates: usize = network.layers.iter().map(|layer| 3 * layer.weights.len()).sum();
@@ -34,35 +34,36 @@ impl Running<'_> {
         network: &'a Network,
         block: &StageBlock,
         host: &'a dyn Host,
-        hosted: Option<&'a Hosted>,
-    ) -> Result<Running<'a>> {
-        Ok(Running {
+        fault: Option<&'a Fault>,
+    ) -> Result<LstmPredictor<'a>> {
+        Ok(LstmPredictor {
             network,
             lanes: host.start(network, block)?,
-            hosted,
+            fault,
             head: Head::new(network),
             isa: block.isa,
             outputs: zeroed(block.lanes * network.shape.units())?,
             bytes: Vec::new(),
-            lessons: Vec::new(),
+            gradients: Vec::new(),
             step: 0,
         })
     }
 
-    fn teach_head(&mut self, first_lane: usize, bytes: &[CodedByte]) {
-        let (units, teachers) = (self.network.shape.units(), teachers(bytes.len(), self.step));
+    fn update_head(&mut self, first_lane: usize, bytes: &[CodedByte]) {
+        let (units, sampled) = (self.network.shape.units(), sampled_lanes(bytes.len(), self.step));
         let outputs = |lane: usize| &self.outputs[(first_lane + lane) * units..][..units];
-        let (rate, dither) = (head::rate(self.step, teachers.len()), head::dither(self.step));
-        self.lessons.clear();
+        let (rate, dither) = (head::rate(self.step, sampled.len()), head::dither(self.step));
+        self.gradients.clear();
         vectorised(
             self.isa,
             #[inline(always)]
             || {
-                for lane in teachers {
-                    self.lessons.push((lane, self.head.lesson(outputs(lane), &bytes[lane], rate)));
+                for lane in sampled {
+                    self.gradients
+                        .push((lane, self.head.gradient(outputs(lane), &bytes[lane], rate)));
                 }
-                for (lane, lesson) in &self.lessons {
-                    self.head.learn(outputs(*lane), lesson, dither);
+                for (lane, gradient) in &self.gradients {
+                    self.head.update(outputs(*lane), gradient, dither);
                 }
             },
         );
@@ -74,12 +75,12 @@ impl Running<'_> {
         self.bytes.clear();
         self.bytes.extend(coded.iter().map(|coded| coded.byte));
         if let Err(error) = self.lanes.feed(first_lane, &self.bytes, outputs) {
-            self.hosted.expect("the CPU does not fail").fail(error);
+            self.fault.expect("the CPU does not fail").set(error);
         }
     }
 }
 
-impl Predictor for Running<'_> {
+impl Predictor for LstmPredictor<'_> {
     fn predict(&self, lane: usize, high_nibble: Option<u8>) -> [i16; 16] {
         let units = self.network.shape.units();
         let outputs = &self.outputs[lane * units..][..units];
@@ -97,7 +98,7 @@ impl Predictor for Running<'_> {
     }
 
     fn advance(&mut self, first_lane: usize, bytes: &[CodedByte]) {
-        self.teach_head(first_lane, bytes);
+        self.update_head(first_lane, bytes);
         self.feed(first_lane, bytes);
         self.step += 1;
     }

@@ -2,7 +2,7 @@
 
 use trex_mixing::model::context::{HASH_MULTIPLIER, slot};
 
-use super::samples::parts;
+use crate::train::samples::parts;
 
 const PHRASE_LEN: usize = 12;
 const STRETCH_LEN: usize = 256;

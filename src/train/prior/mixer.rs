@@ -17,23 +17,23 @@ const STEP: i32 = 600;
 /// Until a weight has moved about this far, its steps are in proportion to its moves.
 const DAMPING: u64 = 100;
 
-pub(super) struct Pupil {
+pub(super) struct MixerTrainer {
     pub weights: Weights,
     /// Each weight with 8 more fractional bits, and the sum of the squares of its moves.
     state: Vec<(i32, u64)>,
 }
 
-impl Pupil {
-    pub fn new(weights: Weights) -> Pupil {
+impl MixerTrainer {
+    pub fn new(weights: Weights) -> MixerTrainer {
         let first = |&weight| (i32::from(weight) << 8, DAMPING * DAMPING);
-        Pupil { state: flat(&weights.values).iter().map(first).collect(), weights }
+        MixerTrainer { state: flat(&weights.values).iter().map(first).collect(), weights }
     }
 
-    pub fn learn(&mut self, isa: Isa, prior: &ProjectedPrior, lesson: &[u8]) -> Result<()> {
+    pub fn learn(&mut self, isa: Isa, prior: &ProjectedPrior, text: &[u8]) -> Result<()> {
         let Weights { model, usage, ref mut values } = self.weights;
-        let plan = Plan::new(model, Layout::default(), lesson.len())?;
+        let plan = Plan::new(model, Layout::default(), text.len())?;
         let primer = Primer { weights: values, ..prior.primer(model, usage) };
-        let after = CpuCoder::new(isa)?.trained_weights(&plan, &primer, lesson)?;
+        let after = CpuCoder::new(isa)?.trained_weights(&plan, &primer, text)?;
         let weights: &mut [i16] = bytemuck::cast_slice_mut(values);
         let longest = i64::from(STEP) << 8;
         let each = weights.iter_mut().zip(flat(&after)).zip(&mut self.state);

@@ -1,8 +1,9 @@
 //! Training, and what trained priors do in the projector and the coders.
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, LazyLock};
 
+use parking_lot::Mutex;
 use trex_mixing::model::HELD_CONTEXTS;
 use trex_mixing::model::alphabet::Step;
 use trex_mixing::model::context::{History, check, slot, step_hash};
@@ -10,6 +11,7 @@ use trex_mixing::model::node::{Bucket, step};
 
 use super::*;
 use crate::prior::rows::ALL_TRAITS;
+use crate::train::limits::MIN_SAMPLES_LEN;
 
 /// Lines of a log, in which words and whole phrases recur.
 fn log(len: usize, seed: u64) -> Vec<u8> {
@@ -104,7 +106,7 @@ fn counts_text_and_weights_each_shrink_unseen_records() {
     let records: Vec<_> = (10..40).map(|seed| log(300, seed)).collect();
     let records: Vec<_> = records.iter().map(|record| &record[..]).collect();
     let size = |contents: &Contents| {
-        examine(Isa::detect().unwrap(), &project(contents).unwrap(), &records).unwrap()
+        evaluate(Isa::detect().unwrap(), &project(contents).unwrap(), &records).unwrap()
     };
     let all = TRAINED.prior.contents().unwrap();
     let [plain, primed] = size(&all);
@@ -191,8 +193,8 @@ fn samples_with_crlf_train_as_those_with_lf() {
 fn progress_rises_to_one() {
     let parts = Arc::new(Mutex::new(Vec::new()));
     let told = parts.clone();
-    let trainer = Trainer::new().on_progress(move |part| told.lock().unwrap().push(part));
+    let trainer = Trainer::new().on_progress(move |part| told.lock().push(part));
     train(trainer, &log(2_000, 7)).unwrap();
-    let parts = parts.lock().unwrap();
+    let parts = parts.lock();
     assert!(parts.len() > 2 && parts.is_sorted() && parts[0] > 0.0 && parts.last() == Some(&1.0));
 }
