@@ -17,7 +17,7 @@ Module = tuple[str, ...]
 
 # Each crate's root file, and its layers from the top. A layer may use only those after it.
 CRATES: dict[str, list[str]] = {
-    "src/bin/trex/main.rs": ["commands", "io", "ui", "args"],
+    "src/bin/trex/main.rs": ["commands", "args", "io", "ui"],
     "src/lib.rs": [
         *["internal", "api", "pipeline", "train", "block", "transform", "codec", "backend"],
         *["gpu", "prior", "stage", "gemm", "tune", "device", "format"],

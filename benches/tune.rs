@@ -13,7 +13,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use serde_json::Value;
-use trex::internal::{SearchSettings, Tuner};
+use trex::internal::tuning::{SearchSettings, Tuner};
 use trex::{Device, Lstm};
 
 use support::table::{print_headings, print_row};

@@ -14,48 +14,39 @@
 
 #![warn(missing_docs)]
 
+mod api;
+mod backend;
+mod block;
+mod codec;
 mod device;
 mod format;
 mod gemm;
 mod gpu;
+#[doc(hidden)]
+pub mod internal;
+mod pipeline;
 mod prior;
 mod stage;
-mod stream;
 mod train;
 mod transform;
 mod tune;
 
+pub use api::{
+    ArchiveInfo, Backend, CpuPrior, Decoder, Encoder, Gap, GpuPrior, Options, backends, compress,
+    compress_gpu, compress_gpu_phases, compress_gpu_with_prior, decompress, decompress_range,
+    decompress_with, list, salvage,
+};
+pub use backend::Device;
+pub use codec::PriorId;
+pub use codec::mixing::StageId;
 pub use format::is_archive;
 pub use gpu::phases::CompressPhases;
 pub use prior::{Prior, ProjectedPrior, ProjectionStats, project_device_prior};
 pub use stage::{Embeddings, Lstm};
-pub use stream::{
-    ArchiveInfo, Backend, CpuPrior, Decoder, Device, Encoder, Gap, GpuPrior, Options, PriorId,
-    StageId, backends, compress, compress_gpu, compress_gpu_phases, compress_gpu_with_prior,
-    decompress, decompress_range, decompress_with, list, salvage,
-};
 pub use train::{LstmTrainer, Trained, TrainedLstm, Trainer};
 pub use trex_base::{Error, Isa, Remedy, Result};
 pub use trex_mixing::model::stage::{CodedByte, Predictor, Stage, StageBlock};
 pub use trex_mixing::model::{Overlap, PlanKind, PriorUse};
-
-/// What the `trex` command and the Python package need beyond the API. It may change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::stream::{
-        Check, Confirmation, Joiner, Location, STAGED_LEVEL, SearchSettings, Shape, Trial, Tuner,
-        block_len, check_appendable, decode_block, encode_piece, interruptible, locate_blocks,
-        selftest, shape, take_device_used,
-    };
-
-    /// Matrix products on the CPU and their suite, for `tests/gemm` and `benches/gemm.rs`.
-    pub mod gemm {
-        pub use crate::gemm::{
-            Activation, Blocking, Cpu, Encode, Epilogue, Finish, Format, Instructions, Layout,
-            Matrix, MatrixMut, Operand, Problem, suite,
-        };
-    }
-}
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

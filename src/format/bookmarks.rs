@@ -1,6 +1,6 @@
 //! Places that a reader has passed, and from which it can read on.
 
-use super::full::Ledger;
+use super::full::FrameState;
 
 /// With more, every other one is forgotten, so that their memory is bounded.
 const MOST: usize = 1024;
@@ -9,7 +9,7 @@ const MOST: usize = 1024;
 #[derive(Clone, Default)]
 pub(super) struct Cursor {
     /// Present between the header and the trailer of a full frame.
-    pub ledger: Option<Ledger>,
+    pub frame: Option<FrameState>,
     pub frames: u64,
     pub blocks: u64,
     /// The content of the blocks so far, over all frames.

@@ -5,10 +5,11 @@ use std::io::BufRead;
 use trex_base::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::block::{BlockInfo, Checksum, Digest, Settings};
-use super::corrupt;
+use super::checksum::{Checksum, Digest};
+use super::header::BlockHeader;
 use super::magic::Form;
-use super::source::{Fields, push_check, short_check};
+use super::settings::Settings;
+use super::source::{Fields, corrupt, push_check, short_check};
 
 /// The bits of each length, by size class. With the 12 bits before them they fill whole bytes,
 /// and the third class holds a default block in a header of 16 bytes.
@@ -31,7 +32,7 @@ pub(super) fn read_empty_frame(mut fields: Fields<impl BufRead>) -> Result<()> {
     fields.check(short_check, "frame header")
 }
 
-pub(super) fn header(info: &BlockInfo, digest: Digest) -> Vec<u8> {
+pub(super) fn header(info: &BlockHeader, digest: Digest) -> Vec<u8> {
     let class = LENGTH_BITS.partition_point(|bits| info.len > 1 << bits);
     let bits = LENGTH_BITS[class];
     let descriptor = class as u128
@@ -57,7 +58,7 @@ pub(super) fn header(info: &BlockInfo, digest: Digest) -> Vec<u8> {
 pub(super) fn read_header(
     mut fields: Fields<impl BufRead>,
     form: Form,
-) -> Result<(BlockInfo, Checksum)> {
+) -> Result<(BlockHeader, Checksum)> {
     let mut descriptor = [0; 16];
     descriptor[0] = fields.u8()?;
     let bits = LENGTH_BITS[usize::from(descriptor[0] & 3)];
@@ -66,7 +67,7 @@ pub(super) fn read_header(
     let descriptor = u128::from_le_bytes(descriptor);
     let field = |shift: usize, bits: usize| (descriptor >> shift) as usize & ((1 << bits) - 1);
 
-    let info = BlockInfo {
+    let info = BlockHeader {
         level: field(LEVEL_SHIFT, 4) as u8,
         model: field(MODEL_SHIFT, 6) as u8,
         len: field(LENGTHS_SHIFT, bits) + 1,
@@ -92,12 +93,12 @@ pub(super) fn read_header(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::format::block::{MAX_LEN, Projection};
     use crate::format::source::Source;
-    use crate::format::stages::StageName;
+    use crate::format::transforms::ShortForms;
+    use crate::format::{MAX_LEN, Projection, StageName};
 
     fn header_len_after_round_trip(len: usize, settings: Settings) -> usize {
-        let info = BlockInfo { level: 15, model: 63, settings, len, payload_len: len - 1 };
+        let info = BlockHeader { level: 15, model: 63, settings, len, payload_len: len - 1 };
         let bytes = header(&info, Digest::of(b"content"));
         let mut source = Source::new(&bytes[..]);
         let mut fields = source.fields(&[]);
@@ -141,7 +142,7 @@ mod tests {
                 StageName::new(b"x", None),
                 StageName::new(&[b'y'; 24], Some(u32::MAX)),
             ],
-            swapped_len: Some(1 << 25),
+            transforms: ShortForms { first_len: Some(1 << 25), has_second: false }.into(),
             projection: Some(Projection { bits: 24, cap: 255, seeds: true }),
             ..prior
         };

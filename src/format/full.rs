@@ -5,10 +5,11 @@ use std::io::BufRead;
 use trex_base::{Error, Result};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
-use super::block::{BlockInfo, Checksum, Digest, Settings};
-use super::corrupt;
+use super::checksum::{Checksum, Digest};
+use super::header::BlockHeader;
 use super::magic::Form;
-use super::source::{Fields, Source, long_check, push_check};
+use super::settings::Settings;
+use super::source::{Fields, Source, corrupt, long_check, push_check};
 
 // Both marks start as a frame does, so one scan of damaged data finds all three.
 pub(super) const BLOCK_MARK: [u8; 4] = *b"\xFATbk";
@@ -41,7 +42,7 @@ impl Place {
 
 /// The account of a frame's blocks so far. Writer and reader keep the same one.
 #[derive(Clone)]
-pub(super) struct Ledger {
+pub(super) struct FrameState {
     /// What the next block must carry.
     next: Place,
     blocks: u64,
@@ -49,17 +50,17 @@ pub(super) struct Ledger {
     index: Box<Xxh3Default>,
 }
 
-impl Ledger {
-    pub fn new(frame_id: u64) -> Ledger {
-        Ledger { next: Place { frame_id, offset: 0 }, blocks: 0, index: Box::default() }
+impl FrameState {
+    pub fn new(frame_id: u64) -> FrameState {
+        FrameState { next: Place { frame_id, offset: 0 }, blocks: 0, index: Box::default() }
     }
 
     /// Opens a frame whose first block has this digest, and returns the frame's header too.
-    pub fn open(first: Digest) -> (Ledger, Vec<u8>) {
+    pub fn open(first: Digest) -> (FrameState, Vec<u8>) {
         let mut header = Form::Full.opening().to_vec();
         header.extend(first.0.to_le_bytes());
         push_check(&mut header, long_check);
-        (Ledger::new(first.0), header)
+        (FrameState::new(first.0), header)
     }
 
     pub fn frame_id(&self) -> u64 {
@@ -67,7 +68,7 @@ impl Ledger {
     }
 
     /// Counts a block, and returns its entry in the index.
-    fn enter(&mut self, header: &[u8], info: &BlockInfo) -> Vec<u8> {
+    fn enter(&mut self, header: &[u8], info: &BlockHeader) -> Vec<u8> {
         let lengths = [header.len() + info.payload_len, info.len];
         let mut entry = lengths.map(|len| (len as u32).to_le_bytes()).concat();
         entry.extend(&header[header.len() - CHECK_LEN..]);
@@ -80,7 +81,7 @@ impl Ledger {
     /// The header of the next block, whose entry is added to `index`.
     pub fn block_header(
         &mut self,
-        info: &BlockInfo,
+        info: &BlockHeader,
         digest: Digest,
         index: &mut Vec<u8>,
     ) -> Vec<u8> {
@@ -101,7 +102,7 @@ impl Ledger {
     pub fn read_block_header(
         &mut self,
         mut fields: Fields<impl BufRead>,
-    ) -> Result<(BlockInfo, Checksum)> {
+    ) -> Result<(BlockHeader, Checksum)> {
         let (place, info, checksum) = read_block_header(&mut fields)?;
         if place != self.next {
             return Err(Error::Corrupt(format!(
@@ -160,7 +161,7 @@ pub(super) fn read_frame_header(mut fields: Fields<impl BufRead>) -> Result<u64>
 /// Reads what follows a block's mark, wherever the block lies.
 pub(super) fn read_block_header(
     fields: &mut Fields<impl BufRead>,
-) -> Result<(Place, BlockInfo, Checksum)> {
+) -> Result<(Place, BlockHeader, Checksum)> {
     let position = fields.start;
     let place = Place::read(fields)?;
     let (len, payload_len) = (fields.u32()?, fields.u32()?);
@@ -169,7 +170,7 @@ pub(super) fn read_block_header(
     let settings = fields.bytes(settings_len.into())?.to_vec();
     fields.check(long_check, "block header")?;
 
-    let info = BlockInfo {
+    let info = BlockHeader {
         level,
         model,
         settings: parse_settings(&settings, position)?,

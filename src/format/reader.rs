@@ -3,14 +3,15 @@
 use std::io::{BufRead, Seek};
 
 use trex_base::error::trailing_bytes;
-use trex_base::{Error, Result};
+use trex_base::{Error, Result, reserve};
 
-use super::block::{BlockInfo, Checksum};
 use super::bookmarks::{Bookmarks, Cursor};
-use super::full::{self, BLOCK_MARK, INDEX_MARK, Ledger};
+use super::checksum::Checksum;
+use super::compact;
+use super::full::{self, BLOCK_MARK, FrameState, INDEX_MARK};
+use super::header::BlockHeader;
 use super::magic::{Form, is_archive, other_format};
-use super::source::Source;
-use super::{compact, corrupt};
+use super::source::{Source, corrupt};
 
 /// Checks everything in an archive but the content of its blocks.
 pub(crate) struct FrameReader<R> {
@@ -47,12 +48,12 @@ impl<R: BufRead> FrameReader<R> {
 
     /// Whether the last header was a compact frame's, so that nothing has to follow its payload.
     pub fn is_in_compact_frame(&self) -> bool {
-        self.cursor.ledger.is_none()
+        self.cursor.frame.is_none()
     }
 
     /// The id of the full frame that is open.
     pub(super) fn frame_id(&self) -> Option<u64> {
-        self.cursor.ledger.as_ref().map(Ledger::frame_id)
+        self.cursor.frame.as_ref().map(FrameState::frame_id)
     }
 
     /// How many bytes have been read.
@@ -70,7 +71,7 @@ impl<R: BufRead> FrameReader<R> {
     }
 
     /// The next header, or `None` at the end. Read or skip its payload before asking again.
-    pub fn next_header(&mut self) -> Result<Option<(BlockInfo, Checksum)>> {
+    pub fn next_header(&mut self) -> Result<Option<(BlockHeader, Checksum)>> {
         self.bookmarks.offer(self.source.position, &self.cursor);
         let header = self.read_header()?;
         if let Some((info, _)) = &header {
@@ -80,16 +81,16 @@ impl<R: BufRead> FrameReader<R> {
         Ok(header)
     }
 
-    fn read_header(&mut self) -> Result<Option<(BlockInfo, Checksum)>> {
+    fn read_header(&mut self) -> Result<Option<(BlockHeader, Checksum)>> {
         loop {
-            if let Some(ledger) = &mut self.cursor.ledger {
+            if let Some(frame) = &mut self.cursor.frame {
                 let mut fields = self.source.fields(&[]);
                 match fields.array()? {
-                    BLOCK_MARK => return ledger.read_block_header(fields).map(Some),
-                    INDEX_MARK => ledger.read_trailer(&mut self.source)?,
+                    BLOCK_MARK => return frame.read_block_header(fields).map(Some),
+                    INDEX_MARK => frame.read_trailer(&mut self.source)?,
                     _ => return Err(corrupt("sync mark", fields.start)),
                 }
-                self.cursor.ledger = None;
+                self.cursor.frame = None;
             }
             let Some(form) = self.next_frame()? else {
                 return Ok(None);
@@ -101,15 +102,18 @@ impl<R: BufRead> FrameReader<R> {
                     return compact::read_header(fields, form).map(Some);
                 }
                 Form::Full => {
-                    self.cursor.ledger = Some(Ledger::new(full::read_frame_header(fields)?))
+                    self.cursor.frame = Some(FrameState::new(full::read_frame_header(fields)?))
                 }
             }
         }
     }
 
-    /// Appends the payload of the last header to `buffer`.
-    pub fn read_payload(&mut self, info: &BlockInfo, buffer: &mut Vec<u8>) -> Result<()> {
-        self.source.append(info.payload_len, buffer)
+    /// Reads the payload of the last header.
+    pub fn read_payload(&mut self, info: &BlockHeader) -> Result<Vec<u8>> {
+        let mut payload = Vec::new();
+        reserve(&mut payload, info.payload_len)?;
+        self.source.append(info.payload_len, &mut payload)?;
+        Ok(payload)
     }
 
     fn next_frame(&mut self) -> Result<Option<Form>> {
@@ -136,7 +140,7 @@ impl<R: BufRead> FrameReader<R> {
 }
 
 impl<R: BufRead + Seek> FrameReader<R> {
-    pub fn skip_payload(&mut self, info: &BlockInfo) -> Result<()> {
+    pub fn skip_payload(&mut self, info: &BlockHeader) -> Result<()> {
         self.source.skip(info.payload_len as u64)
     }
 

@@ -4,9 +4,10 @@ use std::io::Read;
 
 use trex_base::{Limit, Result};
 
-use super::block::{BlockInfo, Checksum};
+use super::checksum::Checksum;
 use super::compact;
 use super::full::{self, BLOCK_MARK, END_MARK, FOOTER_LEN, INDEX_MARK, Place};
+use super::header::BlockHeader;
 use super::magic::{Form, MAGIC, is_archive};
 use super::source::Source;
 
@@ -17,7 +18,7 @@ const LOOK_AHEAD: usize = 512;
 /// A block whose header passed its check. Its payload may be anything.
 #[derive(Clone, Copy)]
 pub(crate) struct FoundBlock {
-    pub info: BlockInfo,
+    pub header: BlockHeader,
     pub checksum: Checksum,
     /// Where its content belongs in its frame.
     pub offset: u64,
@@ -35,11 +36,11 @@ impl FoundBlock {
     }
 
     pub fn end(&self) -> u64 {
-        self.payload_start + self.info.payload_len as u64
+        self.payload_start + self.header.payload_len as u64
     }
 
     pub fn content_end(&self) -> u64 {
-        self.offset.saturating_add(self.info.len as u64)
+        self.offset.saturating_add(self.header.len as u64)
     }
 }
 
@@ -110,8 +111,8 @@ fn read_header(bytes: &[u8], start: u64) -> Result<Option<Found>> {
     let mut fields = source.fields(&[]);
     let part = if bytes.starts_with(&BLOCK_MARK) {
         fields.bytes(BLOCK_MARK.len())?;
-        let (Place { frame_id, offset }, info, checksum) = full::read_block_header(&mut fields)?;
-        let block = FoundBlock { info, checksum, offset, payload_start: source.position };
+        let (Place { frame_id, offset }, header, checksum) = full::read_block_header(&mut fields)?;
+        let block = FoundBlock { header, checksum, offset, payload_start: source.position };
         Part::Block { id: frame_id, block }
     } else if bytes.starts_with(&INDEX_MARK) {
         fields.bytes(INDEX_MARK.len())?;
@@ -121,9 +122,9 @@ fn read_header(bytes: &[u8], start: u64) -> Result<Option<Found>> {
             Form::Empty => compact::read_empty_frame(fields).map(|()| Part::EmptyFrame)?,
             Form::Full => Part::FrameHeader { id: full::read_frame_header(fields)? },
             form => {
-                let (info, checksum) = compact::read_header(fields, form)?;
+                let (header, checksum) = compact::read_header(fields, form)?;
                 let payload_start = source.position;
-                Part::CompactFrame(FoundBlock { info, checksum, offset: 0, payload_start })
+                Part::CompactFrame(FoundBlock { header, checksum, offset: 0, payload_start })
             }
         }
     } else {

@@ -113,7 +113,7 @@ impl<R: BufRead> Fields<'_, R> {
     /// Reads a check, and compares it with that of the header so far.
     pub fn check<const N: usize>(&mut self, check: Check<N>, part: &str) -> Result<()> {
         if check(&self.seen) != self.array()? && !trex_base::SKIPS_CHECKSUMS {
-            return Err(super::corrupt(part, self.start));
+            return Err(corrupt(part, self.start));
         }
         Ok(())
     }
@@ -135,4 +135,8 @@ pub(super) fn short_check(header: &[u8]) -> [u8; 1] {
 
 pub(super) fn long_check(header: &[u8]) -> [u8; 4] {
     (xxh3_64(header) as u32).to_le_bytes()
+}
+
+pub(super) fn corrupt(part: &str, offset: u64) -> Error {
+    Error::Corrupt(format!("bad {part} at offset {offset}"))
 }

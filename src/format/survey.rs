@@ -137,7 +137,7 @@ fn outermost(frames: Vec<FoundFrame>) -> Vec<FoundFrame> {
 /// Where a frame without a header began, if the blocks that it has lost were stored ones.
 fn lost_start(frame: &FoundFrame) -> Option<u64> {
     let first = frame.blocks.first().filter(|_| !frame.is_compact)?;
-    let headers = first.offset.div_ceil(first.info.len as u64).checked_mul(STORED_HEADER_LEN)?;
+    let headers = first.offset.div_ceil(first.header.len as u64).checked_mul(STORED_HEADER_LEN)?;
     let start = first.checksum.position.checked_sub(FRAME_HEADER_LEN)?;
     start.checked_sub(first.offset)?.checked_sub(headers).filter(|&start| start < frame.start)
 }

@@ -4,34 +4,35 @@ use std::io::{self, Write};
 
 use trex_base::{Error, Result};
 
-use super::block::{BlockInfo, Digest};
+use super::checksum::Digest;
 use super::compact;
-use super::full::Ledger;
+use super::full::FrameState;
+use super::header::BlockHeader;
 use super::magic::MAGIC;
 use super::reader::FrameReader;
 
 /// A block that is ready to be written.
-pub(crate) struct Block {
-    pub info: BlockInfo,
+pub(crate) struct EncodedBlock {
+    pub header: BlockHeader,
     pub digest: Digest,
     pub payload: Vec<u8>,
 }
 
-impl Block {
+impl EncodedBlock {
     /// Takes the first block out of a full frame, whose id is that block's digest.
-    pub fn first_of(frame: &[u8]) -> Result<Block> {
-        let (mut frames, mut payload) = (FrameReader::new(frame), Vec::new());
-        let (info, _) = frames.next_header()?.ok_or(Error::Truncated)?;
-        frames.read_payload(&info, &mut payload)?;
+    pub fn first_of(frame: &[u8]) -> Result<EncodedBlock> {
+        let mut frames = FrameReader::new(frame);
+        let (header, _) = frames.next_header()?.ok_or(Error::Truncated)?;
+        let payload = frames.read_payload(&header)?;
         let digest = Digest(frames.frame_id().ok_or(Error::Truncated)?);
-        Ok(Block { info, digest, payload })
+        Ok(EncodedBlock { header, digest, payload })
     }
 }
 
 /// Writes a frame. The caller chooses the form by how it ends the frame.
 pub(crate) struct FrameWriter<W> {
     pub inner: W,
-    ledger: Option<Ledger>,
+    frame: Option<FrameState>,
     index: Vec<u8>,
 }
 
@@ -40,28 +41,28 @@ impl<W: Write> FrameWriter<W> {
     /// nothing would leave the frames before it looking like the whole archive.
     pub fn new(mut inner: W) -> io::Result<FrameWriter<W>> {
         inner.write_all(&MAGIC)?;
-        Ok(FrameWriter { inner, ledger: None, index: Vec::new() })
+        Ok(FrameWriter { inner, frame: None, index: Vec::new() })
     }
 
     /// Adds a block, which makes this a full frame.
-    pub fn push(&mut self, block: &Block) -> io::Result<()> {
-        let ledger = match &mut self.ledger {
-            Some(ledger) => ledger,
+    pub fn push(&mut self, block: &EncodedBlock) -> io::Result<()> {
+        let frame = match &mut self.frame {
+            Some(frame) => frame,
             None => {
-                let (ledger, header) = Ledger::open(block.digest);
+                let (frame, header) = FrameState::open(block.digest);
                 self.inner.write_all(&header[MAGIC.len()..])?;
-                self.ledger.insert(ledger)
+                self.frame.insert(frame)
             }
         };
-        let header = ledger.block_header(&block.info, block.digest, &mut self.index);
+        let header = frame.block_header(&block.header, block.digest, &mut self.index);
         self.inner.write_all(&header)?;
         self.inner.write_all(&block.payload)
     }
 
     /// Ends the frame after the blocks that were pushed, if any.
     pub fn finish(mut self) -> io::Result<W> {
-        let rest = match &self.ledger {
-            Some(ledger) => [ledger.index_header(), self.index, ledger.footer()].concat(),
+        let rest = match &self.frame {
+            Some(frame) => [frame.index_header(), self.index, frame.footer()].concat(),
             None => compact::empty_frame().split_off(MAGIC.len()),
         };
         self.inner.write_all(&rest)?;
@@ -69,9 +70,9 @@ impl<W: Write> FrameWriter<W> {
     }
 
     /// Writes a compact frame. No block may have been pushed.
-    pub fn finish_compact(mut self, block: &Block) -> io::Result<W> {
-        debug_assert!(self.ledger.is_none());
-        let header = compact::header(&block.info, block.digest);
+    pub fn finish_compact(mut self, block: &EncodedBlock) -> io::Result<W> {
+        debug_assert!(self.frame.is_none());
+        let header = compact::header(&block.header, block.digest);
         self.inner.write_all(&header[MAGIC.len()..])?;
         self.inner.write_all(&block.payload)?;
         Ok(self.inner)

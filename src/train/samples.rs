@@ -4,7 +4,7 @@ use std::io::Read;
 
 use trex_base::Result;
 
-use crate::transform::crlf;
+use crate::transform::TRANSFORMS;
 
 /// A long sample is cut into pieces of at most this.
 const PIECE_LEN: usize = 16 << 10;
@@ -47,9 +47,7 @@ impl Samples {
         if run.trailing_zeros() < self.thinning {
             return Ok(());
         }
-        // A coder will see such text with its line ends swapped.
-        let has_crlf = crlf::swapped_len(piece) < piece.len();
-        let piece = if has_crlf { crlf::swap(piece)? } else { piece.to_vec() };
+        let piece = TRANSFORMS.for_training(piece)?;
         self.kept += piece.len() + PIECE_COST;
         self.pieces.push((run, piece));
         while self.kept > self.max_kept {

@@ -3,10 +3,30 @@
 //! A line that ends in one CR and LF loses the CR, and a line that ends in LF alone gains one.
 //! Lines that end in several CRs stay as they are, so swapping twice gives back any bytes.
 
-use trex_base::{Error, Result};
+use std::borrow::Cow;
+
+use trex_base::{Result, reserve};
+
+use super::interface::Transform;
+
+pub(super) struct Crlf;
+
+impl Transform for Crlf {
+    fn estimate(&self, input: &[u8]) -> Option<usize> {
+        Some(swapped_len(input)).filter(|&len| len < input.len())
+    }
+
+    fn forward(&self, input: &[u8]) -> Result<Vec<u8>> {
+        swap(input)
+    }
+
+    fn inverse(&self, output: Cow<[u8]>, len: usize) -> Result<Option<Vec<u8>>> {
+        (swapped_len(&output) == len).then(|| swap(&output)).transpose()
+    }
+}
 
 /// The length of `text` once swapped.
-pub(crate) fn swapped_len(text: &[u8]) -> usize {
+fn swapped_len(text: &[u8]) -> usize {
     let mut len = text.len();
     for end in memchr::memchr_iter(b'\n', text) {
         match returns_before(text, end) {
@@ -19,11 +39,9 @@ pub(crate) fn swapped_len(text: &[u8]) -> usize {
 }
 
 /// `text` with its line ends swapped.
-pub(crate) fn swap(text: &[u8]) -> Result<Vec<u8>> {
+fn swap(text: &[u8]) -> Result<Vec<u8>> {
     let mut swapped = Vec::new();
-    swapped
-        .try_reserve_exact(swapped_len(text))
-        .map_err(|_| Error::OverLimit("out of memory for a block's text".into()))?;
+    reserve(&mut swapped, swapped_len(text))?;
     let mut start = 0;
     for end in memchr::memchr_iter(b'\n', text) {
         let returns = returns_before(text, end);

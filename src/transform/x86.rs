@@ -3,12 +3,37 @@
 //! Each operand is changed by a rule that reads none of the bytes that it changes, so taking the
 //! operands in the opposite order gives back any bytes.
 
+use std::borrow::Cow;
+
+use trex_base::{Result, copied, owned};
 use trex_mixing::model::context::{HASH_MULTIPLIER, slot};
 
+use super::interface::Transform;
+
 const CALL: u8 = 0xE8;
-/// The filter pays if it makes one more call look familiar in this many bytes, and at least so many.
+/// It pays if it makes one more call look familiar in this many bytes, and at least so many.
 const LEAST_GAIN: (usize, isize) = (4 << 10, 16);
 const SEEN_BITS: u32 = 10;
+
+pub(super) struct X86;
+
+impl Transform for X86 {
+    fn estimate(&self, input: &[u8]) -> Option<usize> {
+        is_code(input).then_some(input.len())
+    }
+
+    fn forward(&self, input: &[u8]) -> Result<Vec<u8>> {
+        let mut code = copied(input)?;
+        make_absolute(&mut code);
+        Ok(code)
+    }
+
+    fn inverse(&self, output: Cow<[u8]>, len: usize) -> Result<Option<Vec<u8>>> {
+        let mut code = owned(output)?;
+        make_relative(&mut code);
+        Ok(Some(code).filter(|code| code.len() == len))
+    }
+}
 
 /// The low three bytes of the operand at `at`, if it is a distance of less than 16 MiB that follows
 /// a call, or a 64-bit move or `lea` that is relative to the instruction pointer.
@@ -27,7 +52,7 @@ fn operand_places(code: &[u8]) -> std::ops::Range<usize> {
 }
 
 /// Adds each operand's place to it, and turns it round so that its steadiest byte comes first.
-pub(crate) fn make_absolute(code: &mut [u8]) {
+fn make_absolute(code: &mut [u8]) {
     for at in operand_places(code).rev() {
         if let Some(bytes @ &mut [low, middle, high]) = operand(code, at) {
             let target = u32::from_le_bytes([low, middle, high, 0]).wrapping_add(at as u32);
@@ -37,7 +62,7 @@ pub(crate) fn make_absolute(code: &mut [u8]) {
 }
 
 /// Undoes [`make_absolute`].
-pub(crate) fn make_relative(code: &mut [u8]) {
+fn make_relative(code: &mut [u8]) {
     for at in operand_places(code) {
         if let Some(bytes @ &mut [high, middle, low]) = operand(code, at) {
             let distance = u32::from_le_bytes([low, middle, high, 0]).wrapping_sub(at as u32);
@@ -47,7 +72,7 @@ pub(crate) fn make_relative(code: &mut [u8]) {
 }
 
 /// Whether the targets of the calls in `bytes` recur more often than their distances.
-pub(crate) fn is_code(bytes: &[u8]) -> bool {
+fn is_code(bytes: &[u8]) -> bool {
     let (mut seen, mut gain) = ([[0; 1 << SEEN_BITS]; 2], 0);
     let mut recurs = |kind: usize, value: u32| {
         let slot = slot(u64::from(value).wrapping_mul(HASH_MULTIPLIER), SEEN_BITS);

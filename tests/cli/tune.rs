@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use trex::internal::Tuner;
+use trex::internal::tuning::Tuner;
 use trex::{Device, Lstm};
 use trex_inputs::text;
 

@@ -86,6 +86,10 @@ fn what_a_later_version_might_write_asks_for_an_upgrade() {
     archives.extend(both_forms(&unknown_model));
     archives.extend(both_forms(&with_settings(b"\x20\x3F")));
     archives.extend(both_forms(&with_settings(b"\x80\x04more")));
+    for unknown_transform in both_forms(&with_settings(b"\x80\x80\x3F")) {
+        assert!(matches!(list(Cursor::new(&unknown_transform)), Err(Error::Unsupported(_))));
+        archives.push(unknown_transform);
+    }
     for archive in archives {
         let error = decompress(&archive).unwrap_err();
         assert!(matches!(error, Error::Unsupported(_)), "{error}");

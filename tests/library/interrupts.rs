@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::io::{self, Cursor, Read, Seek, SeekFrom, Write};
 use std::time::Duration;
 
-use trex::internal::interruptible;
+use trex::internal::streams::interruptible;
 use trex::{Decoder, Encoder, Options};
 use trex_inputs::text;
 

@@ -1,7 +1,8 @@
 //! Tests of the library through its public API.
 
-mod calls;
+mod crlf;
 mod damage;
+mod distributed;
 mod format;
 mod golden;
 mod held;
@@ -9,9 +10,7 @@ mod held;
 mod held_on_device;
 mod interrupts;
 mod layout;
-mod line_ends;
 mod options;
-mod pieces;
 mod priors;
 mod round_trip;
 mod salvage;
@@ -20,3 +19,4 @@ mod sizes;
 mod stages;
 mod streaming;
 mod weights;
+mod x86;

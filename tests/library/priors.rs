@@ -34,7 +34,7 @@ fn the_baked_prior_starts_small_blocks_and_lanes_that_are_alone() {
         (wide.absorb(false), 8 << 20, PriorId::Baked),
     ] {
         assert_eq!(
-            trex::internal::shape(&options, &vec![b'a'; len]).unwrap().prior,
+            trex::internal::measuring::shape(&options, &vec![b'a'; len]).unwrap().prior,
             expected,
             "{len} bytes with {options:?}"
         );

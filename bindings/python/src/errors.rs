@@ -2,15 +2,19 @@
 
 use pyo3::prelude::*;
 use pyo3::types::PyType;
-use trex::Error;
+use trex::{Error, Remedy};
 
-/// Messages name the command's flags, and here those are keywords.
-const KEYWORDS: [(&str, &str); 4] = [
-    ("with --prior", "as prior="),
-    ("with --weights", "as weights="),
-    ("(--max-output)", "(max_output=)"),
-    ("(-M)", "(memory_limit=)"),
-];
+/// The message, with the keyword that would help.
+fn describe(error: &Error) -> String {
+    let advice = match error.remedy() {
+        Some(Remedy::Prior) => "; give that one as prior=",
+        Some(Remedy::Weights) => "; give those as weights=",
+        Some(Remedy::MemoryLimit) => " (memory_limit=)",
+        Some(Remedy::MaxOutput) => " (max_output=)",
+        _ => "",
+    };
+    format!("{error}{advice}")
+}
 
 pub fn exception(py: Python, error: Error) -> PyErr {
     let name = match error {
@@ -28,8 +32,7 @@ pub fn exception(py: Python, error: Error) -> PyErr {
         Error::NoDevice(_) | Error::Device(_) => "DeviceError",
         _ => "TrexError",
     };
-    let message =
-        KEYWORDS.iter().fold(error.to_string(), |text, (flag, word)| text.replace(flag, word));
+    let message = describe(&error);
     let class = || Ok(py.import("trex._errors")?.getattr(name)?.cast_into::<PyType>()?);
     class().map_or_else(|failure: PyErr| failure, |class| PyErr::from_type(class, message))
 }

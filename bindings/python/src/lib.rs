@@ -1,9 +1,9 @@
 //! `trex._native`, which the Python package wraps. `_native.pyi` has its types.
 
+mod distributed;
 mod errors;
 mod held;
 mod options;
-mod pieces;
 mod python_file;
 mod streams;
 
@@ -12,11 +12,13 @@ use pyo3::prelude::*;
 #[pymodule]
 mod _native {
     #[pymodule_export]
+    use crate::distributed::{
+        Joiner, block_len, decode_block, encode_block, locate_blocks, write_all,
+    };
+    #[pymodule_export]
     use crate::held::Held;
     #[pymodule_export]
     use crate::options::Options;
-    #[pymodule_export]
-    use crate::pieces::{Joiner, block_len, decode_block, encode_piece, locate_blocks, write_all};
     #[pymodule_export]
     use crate::streams::{Decoder, Encoder, check_appendable, compress, decompress};
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use pyo3::exceptions::PyRuntimeWarning;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use trex::internal::interruptible;
+use trex::internal::streams::interruptible;
 use trex::{Device, Embeddings, Error, Lstm, PlanKind, Prior, Result};
 
 use crate::errors::detached;

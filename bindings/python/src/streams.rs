@@ -107,5 +107,5 @@ impl Decoder {
 
 #[pyfunction]
 pub fn check_appendable(py: Python, file: Py<PyAny>) -> PyResult<()> {
-    detached(py, || trex::internal::check_appendable(PythonFile(file)))
+    detached(py, || trex::internal::streams::check_appendable(PythonFile(file)))
 }

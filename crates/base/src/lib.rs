@@ -17,7 +17,7 @@ pub use error::{Error, Remedy, Result};
 pub use isa::Isa;
 pub use limit::Limit;
 pub use machine::available_memory;
-pub use memory::{Table, copied, filled, reserve, zeroed};
+pub use memory::{Table, copied, filled, owned, reserve, zeroed};
 pub use prefetch::prefetch;
 pub use processor::{last_cache_bytes, processor_name};
 pub use threads::{available_threads, start_pool};

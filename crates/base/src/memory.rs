@@ -1,5 +1,6 @@
 //! Allocations that give an error where a plain one would abort: tables and buffers.
 
+use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
@@ -77,4 +78,12 @@ pub fn copied(bytes: &[u8]) -> Result<Vec<u8>> {
     reserve(&mut buffer, bytes.len())?;
     buffer.extend_from_slice(bytes);
     Ok(buffer)
+}
+
+/// A fallible `bytes.into_owned()`.
+pub fn owned(bytes: Cow<[u8]>) -> Result<Vec<u8>> {
+    match bytes {
+        Cow::Borrowed(bytes) => copied(bytes),
+        Cow::Owned(bytes) => Ok(bytes),
+    }
 }

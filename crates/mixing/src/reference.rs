@@ -6,14 +6,16 @@ use trex_base::{Isa, Result, zeroed};
 
 use crate::model::alphabet::{Alphabets, Step};
 use crate::model::context::{History, check, slot, step_hash};
+use crate::model::ensemble::{Ensemble, MISSED_BYTES_SHOWN, are_stages_asked};
 use crate::model::match_flag::{FlagModel, FlagPrediction, REFUTED};
 use crate::model::matches::{Home, MATCH_INPUT, Match, Place, VERIFY_LEN, grade};
 use crate::model::mixer::{
-    BIAS_INPUT, PerNode, Rate, Selector, Situation, scale, seed_own_weights, seed_weights, squash,
-    step_shared, weights_len,
+    BIAS_INPUT, PerNode, Rate, scale, seed_own_weights, seed_weights, squash, step_shared,
+    weights_len,
 };
 use crate::model::node::{self, Bucket, EVIDENCE_SCALE, ROOT, step};
-use crate::model::stage::{CodedByte, Ensemble, MISSED_BYTES_SHOWN, are_stages_asked};
+use crate::model::selector::{Selector, Situation};
+use crate::model::stage::CodedByte;
 use crate::model::{Model, Overlap, Plan, Primer, PriorUse, Wave, blend};
 use crate::range_coder::{RangeCoder, TOTAL};
 use crate::text::{AfterWave, Outcome, Text};

@@ -8,9 +8,10 @@ use trex_mixing::model::alphabet::Step;
 use trex_mixing::model::context::{SHAPES, flips};
 use trex_mixing::model::matches::{MATCH_INPUT, MISS_LIMIT, Match};
 use trex_mixing::model::mixer::{
-    BIAS_INPUT, PerNode, Selector, UNLIKELY, seed_own_weights, seed_weights, squash, weights_len,
+    BIAS_INPUT, PerNode, UNLIKELY, seed_own_weights, seed_weights, squash, weights_len,
 };
 use trex_mixing::model::node::{self, Bucket, EVIDENCE_SCALE, ROOT, Rule, count_log, step};
+use trex_mixing::model::selector::Selector;
 use trex_mixing::model::{MAX_INPUTS, Model};
 
 use super::abi::{BIAS_BUCKET, LONG_MATCH, Lookups, SILENT_BUCKET, WEIGHTS_PER_CHOICE};

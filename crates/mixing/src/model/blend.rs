@@ -2,9 +2,10 @@
 //!
 //! It has the first mixer's arithmetic, and belongs to the team. Its chances code the nibble.
 
-use super::mixer::{PerNode, Rate, Selector, Situation};
-use super::plan::{Plan, PlanKind};
-use super::row::Model;
+use super::mixer::{PerNode, Rate};
+use super::plan::Plan;
+use super::row::{Model, PlanKind};
+use super::selector::{Selector, Situation};
 
 /// Inputs stay within this either way, which is sixteen bits.
 pub const LOGIT_LIMIT: i16 = 8191;

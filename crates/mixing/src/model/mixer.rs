@@ -1,4 +1,4 @@
-//! The mixer: how weights are chosen and learn, and how their sum becomes a probability.
+//! The mixer: how weights are laid out and learn, and how their sum becomes a probability.
 //!
 //! Every node of the nibble's tree has weights of its own, so one vector mixes all fifteen. A
 //! weight of 16384 is one. An input has 512 to a bit of log-odds, and so the mixed sum has 256.
@@ -6,6 +6,7 @@
 use super::alphabet::Step;
 use super::node::CONFIDENCES;
 use super::row::Model;
+use super::selector::Selector;
 
 /// One value for each node of a bucket. The first, in the check's place, is never used.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
@@ -23,32 +24,6 @@ pub const GRADIENT_SHIFT: u32 = 3;
 /// Keeps a shared weight's running sum of squares within 32 bits.
 pub const GRADIENT_CAP: i32 = 8191;
 
-/// What picks one set of weights out of several. Each also tells a byte's first step from the rest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Selector {
-    /// Each input's own confidence.
-    Confidence,
-    /// How many contexts were found, and the first match's grade.
-    Hits,
-    /// The first match's grade.
-    Match,
-    /// The grades of all the matches.
-    Matches,
-    /// The step, which for a first one is the previous byte.
-    PreviousByte,
-}
-
-/// What the selectors look at.
-#[derive(Clone, Copy, Debug)]
-pub struct Situation {
-    pub step: Step,
-    pub hits: usize,
-    /// From 0 to 3.
-    pub match_grade: usize,
-    /// Each match's grade as a digit in base 4, the first's highest.
-    pub match_grades: usize,
-}
-
 impl Selector {
     #[inline(always)]
     pub const fn choices(self, model: &Model) -> usize {
@@ -58,18 +33,6 @@ impl Selector {
             Selector::Match => 4 * 2,
             Selector::Matches => 2 << (2 * model.matches.len()),
             Selector::PreviousByte => Step::COUNT - !model.alphabets as usize,
-        }
-    }
-
-    #[inline(always)]
-    pub fn choose(self, now: &Situation, confidence: usize) -> usize {
-        let low = usize::from(!now.step.is_first());
-        match self {
-            Selector::Confidence => confidence * 2 + low,
-            Selector::Hits => (now.hits * 4 + now.match_grade) * 2 + low,
-            Selector::Match => now.match_grade * 2 + low,
-            Selector::Matches => now.match_grades * 2 + low,
-            Selector::PreviousByte => usize::from(now.step.0),
         }
     }
 }

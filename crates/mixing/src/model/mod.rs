@@ -5,6 +5,8 @@
 pub mod alphabet;
 pub mod blend;
 pub mod context;
+pub mod ensemble;
+mod held;
 pub mod match_flag;
 pub mod matches;
 pub mod mixer;
@@ -13,13 +15,13 @@ mod plan;
 mod primer;
 mod row;
 mod rows;
+pub mod selector;
 pub mod stage;
 #[cfg(test)]
 mod tests;
 
-pub use plan::{Layout, MAX_BLOCK_LEN, Plan, Wave};
-pub use plan::{Overlap, PlanKind};
-pub use primer::PriorUse;
-pub use primer::{HELD_CONTEXTS, HELD_MATCHES, Primer};
-pub use row::{MAX_INPUTS, MAX_MATCHES, Model};
+pub use held::{HELD_CONTEXTS, HELD_MATCHES};
+pub use plan::{Layout, MAX_BLOCK_LEN, Overlap, Plan, Wave};
+pub use primer::{Primer, PriorUse};
+pub use row::{MAX_INPUTS, MAX_MATCHES, Model, PlanKind};
 pub use rows::MODELS;

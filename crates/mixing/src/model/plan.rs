@@ -10,7 +10,7 @@ use super::match_flag::FlagModel;
 use super::matches::{Home, MatchModel, Place};
 use super::mixer::{TEACHERS, weights_len};
 use super::primer::Primer;
-use super::row::{MAX_MATCHES, Model};
+use super::row::{MAX_MATCHES, Model, PlanKind};
 
 /// The longest block that any plan codes.
 pub const MAX_BLOCK_LEN: usize = 1 << 30;
@@ -35,26 +35,6 @@ const MAX_LEARNED_BITS: u32 = 24;
 /// leaves each of them [`LEAST_LANE_BITS`].
 const ALL_LANES_BITS: u32 = 21;
 const LEAST_LANE_BITS: u32 = 10;
-
-/// The shapes that a block's work can take.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum PlanKind {
-    /// A few lanes share one large table. Threads work on separate blocks.
-    Narrow,
-    /// Thousands of lanes learn from each other between waves. It suits GPUs.
-    Wide,
-}
-
-impl PlanKind {
-    /// Its name, as in `--plan`.
-    pub fn name(self) -> &'static str {
-        match self {
-            PlanKind::Narrow => "narrow",
-            PlanKind::Wide => "wide",
-        }
-    }
-}
 
 /// How much of its own history a lane's context table knows when a chunk starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,15 +1,34 @@
 //! The shape of a row in the table of models.
 
 use super::context::{Context, Traits};
+use super::held::HELD_CONTEXTS;
 use super::matches::MatchModel;
-use super::mixer::Selector;
 use super::node::Rule;
-use super::plan::PlanKind;
-use super::primer::HELD_CONTEXTS;
+use super::selector::Selector;
 
 /// The most inputs that a mixer has, its bias included: on a GPU each takes a thread of half a warp.
 pub const MAX_INPUTS: usize = 16;
 pub const MAX_MATCHES: usize = 4;
+
+/// The shapes that a block's work can take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum PlanKind {
+    /// A few lanes share one large table. Threads work on separate blocks.
+    Narrow,
+    /// Thousands of lanes learn from each other between waves. It suits GPUs.
+    Wide,
+}
+
+impl PlanKind {
+    /// Its name: `narrow` or `wide`.
+    pub fn name(self) -> &'static str {
+        match self {
+            PlanKind::Narrow => "narrow",
+            PlanKind::Wide => "wide",
+        }
+    }
+}
 
 /// A model. The mixer's inputs are `adaptive`, `learned`, `matches` and a bias, in that order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,12 +1,11 @@
 //! The table of models. A released row never changes: a better model is a new row.
 
 use super::context::Context::*;
+use super::held::HELD_MATCHES;
 use super::matches::{Home, MatchModel};
-use super::mixer::Selector::*;
 use super::node::Rule;
-use super::plan::PlanKind;
-use super::primer::HELD_MATCHES;
-use super::row::Model;
+use super::row::{Model, PlanKind};
+use super::selector::Selector::*;
 
 // A mixer gains more from contexts that forget at different speeds than from any one best speed.
 /// Forgets slowly: for long contexts, which are seen seldom.

@@ -1,31 +1,11 @@
 //! The interface of a stage: a predictor beside the model, whose logits join the mixer.
 
 use std::any::Any;
-use std::sync::Arc;
 
 use trex_base::{Isa, Result};
 
-use super::blend::LOGIT_LIMIT;
-use super::match_flag::FlagPrediction;
-use super::mixer::PerNode;
-use super::plan::Plan;
-use super::primer::Primer;
-
 /// The most stages that a block has.
 pub const MAX_STAGES: usize = 4;
-
-// These two are part of the format.
-/// Stages rest on a byte whose match is at least this likely to hold, out of 65536. They would add
-/// next to nothing there, and in a log that is most bytes.
-const RESTING_SHARE: u32 = 57344;
-/// They then see only this many bytes at the end of the run that they missed.
-pub const MISSED_BYTES_SHOWN: u32 = 4;
-
-/// Whether a byte that is spelled, and has this prediction, is coded with the stages' help.
-#[inline(always)]
-pub fn are_stages_asked(primer: &Primer, prediction: Option<FlagPrediction>) -> bool {
-    !primer.stages.is_empty() && prediction.is_none_or(|it| it.share < RESTING_SHARE)
-}
 
 /// A predictor that is added to a level's own model, with `Options::stage`.
 ///
@@ -77,7 +57,7 @@ pub trait Predictor: Send + Sync {
     /// The wide plan gives all the lanes that had a byte left, and the narrow plan one. The narrow
     /// plan codes bytes whose match is likely to hold without the stages, and of a run of those it
     /// gives only the last 4. A lane's last bytes may never be given.
-    /// CRLF line ends may have been made LF, and x86 addresses absolute.
+    /// The bytes are those that the block's transforms left, which may differ from the content.
     fn advance(&mut self, first_lane: usize, bytes: &[CodedByte]);
 }
 
@@ -102,25 +82,3 @@ impl StageBlock {
 
 /// For each node of a bucket: its entry in what a [`Predictor`] gives.
 pub const ENTRIES: [usize; 16] = [0, 8, 4, 9, 2, 10, 5, 11, 1, 12, 6, 13, 3, 14, 7, 15];
-
-/// The stages of a block, at work.
-pub struct Ensemble<'a>(Vec<Box<dyn Predictor + 'a>>);
-
-impl<'a> Ensemble<'a> {
-    pub fn start(stages: &'a [Arc<dyn Stage>], plan: &Plan, isa: Isa) -> Result<Ensemble<'a>> {
-        let block = StageBlock::new(plan.len, plan.lanes, isa);
-        stages.iter().map(|stage| stage.start(&block)).collect::<Result<_>>().map(Ensemble)
-    }
-
-    /// Each stage's input to the blend.
-    pub fn predict(&self, lane: usize, high_nibble: Option<u8>) -> impl Iterator<Item = PerNode> {
-        self.0.iter().map(move |stage| {
-            let logits = stage.predict(lane, high_nibble);
-            PerNode(ENTRIES.map(|entry| logits[entry].clamp(-LOGIT_LIMIT, LOGIT_LIMIT)))
-        })
-    }
-
-    pub fn advance(&mut self, first_lane: usize, bytes: &[CodedByte]) {
-        self.0.iter_mut().for_each(|stage| stage.advance(first_lane, bytes));
-    }
-}

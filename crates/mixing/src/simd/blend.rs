@@ -7,9 +7,11 @@ use super::state::Lane;
 use super::text::SharedText;
 use super::vector::Vector;
 use crate::model::blend;
-use crate::model::mixer::{PerNode, Situation};
+use crate::model::ensemble::{Ensemble, MISSED_BYTES_SHOWN, are_stages_asked};
+use crate::model::mixer::PerNode;
 use crate::model::node::step;
-use crate::model::stage::{CodedByte, Ensemble, MISSED_BYTES_SHOWN, are_stages_asked};
+use crate::model::selector::Situation;
+use crate::model::stage::CodedByte;
 use crate::range_coder::RangeCoder;
 
 pub(super) enum Stages<'a, 'e> {

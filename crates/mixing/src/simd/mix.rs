@@ -8,8 +8,9 @@ use super::nibble::{self, MATCH_INPUTS, PATHS};
 use super::state::NO_SYMBOL;
 use super::vector::Vector;
 use crate::model::matches::grade;
-use crate::model::mixer::{BIAS_INPUT, Selector, Situation, weights_len};
+use crate::model::mixer::{BIAS_INPUT, weights_len};
 use crate::model::node::{Bucket, ROOT, adaptive_strength, learned_strength};
+use crate::model::selector::{Selector, Situation};
 use crate::model::{MAX_INPUTS, Model};
 use crate::range_coder::RangeCoder;
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anyhow::{Result, anyhow};
 use trex::Options;
-use trex::internal::{Check, selftest};
+use trex::internal::selftest::{Check, selftest};
 
 use crate::args::common::CommonArgs;
 use crate::ui::messages;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use trex::internal::{Confirmation, SearchSettings, Trial, Tuner};
+use trex::internal::tuning::{Confirmation, SearchSettings, Trial, Tuner};
 use trex::{Device, Lstm};
 
 use crate::args::tune::TuneArgs;

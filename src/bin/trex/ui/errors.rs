@@ -3,6 +3,8 @@
 use std::error::Error;
 use std::io;
 
+use trex::Remedy;
+
 /// `error` and its causes, as one line.
 pub fn describe(error: &anyhow::Error) -> String {
     let causes = error.chain().map(|cause| match as_library_error(cause) {
@@ -14,7 +16,14 @@ pub fn describe(error: &anyhow::Error) -> String {
 
 /// An error of the library, in the words of the command line.
 fn describe_library_error(error: &trex::Error) -> String {
-    error.to_string()
+    let advice = match error.remedy() {
+        Some(Remedy::Prior) => "; give that one with --prior",
+        Some(Remedy::Weights) => "; give those with --weights",
+        Some(Remedy::MemoryLimit) => " (-M)",
+        Some(Remedy::MaxOutput) => " (--max-output)",
+        _ => "",
+    };
+    format!("{error}{advice}")
 }
 
 /// Through `Read` and `Write`, the library's errors travel inside an `io::Error`.

@@ -60,7 +60,7 @@ class Job:
 
     def encode(self, start: int, end: int) -> bytes:
         """One block of several, for a Joiner."""
-        return _native.encode_piece(self.read(start, end), start == 0, self._encoding())
+        return _native.encode_block(self.read(start, end), start == 0, self._encoding())
 
     def encode_whole(self) -> bytes:
         return _native.compress(self.read(0, self.size), self._encoding())

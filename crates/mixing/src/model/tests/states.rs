@@ -7,13 +7,14 @@ use crate::model::context::{History, MIN_TABLE_BITS, SHAPES, check, slot, step_h
 use crate::model::match_flag::{FlagModel, FlagPrediction};
 use crate::model::matches::{self, MISS_LIMIT, Match, Place, grade};
 use crate::model::mixer::{
-    GRADIENT_CAP, GRADIENT_SHIFT, Rate, SHARED_STEP, Situation, scale, squash, step_shared,
+    GRADIENT_CAP, GRADIENT_SHIFT, Rate, SHARED_STEP, scale, squash, step_shared,
 };
 use crate::model::node::{
     Bucket, CONFIDENCES, COUNT_CAP, COUNT_LIMIT, ROOT, Rule, adaptive_strength, confidence,
     count_log, learned_strength, step,
 };
 use crate::model::rows::MODELS;
+use crate::model::selector::Situation;
 
 fn pairs() -> impl Iterator<Item = [u8; 2]> {
     (0..=u16::MAX).map(u16::to_le_bytes)

@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use trex::internal::{Shape, shape};
+use trex::internal::measuring::{Shape, shape, take_device_used};
 use trex::{Device, Options, Prior, PriorId, ProjectedPrior, project_device_prior};
 
 use super::points::Point;
@@ -123,7 +123,7 @@ impl Runner<'_> {
 
     /// What did the work, which after a fallback is not what was asked for.
     fn device_name(&self) -> String {
-        let device = trex::internal::take_device_used(&self.options);
+        let device = take_device_used(&self.options);
         let is_helped = self.machine.hybrid && matches!(device, Device::Cuda(_));
         format!("{}{}", if is_helped { "cpu+" } else { "" }, values::device_name(device))
     }
