@@ -28,4 +28,5 @@ END
 
 pip install --quiet --no-compile --requirement tests/requirements.txt
 mypy --cache-dir "$work/mypy"
+mypy --cache-dir "$work/mypy" "$root/.ci/layers.py"
 pytest -p no:cacheprovider tests "$@"
