@@ -1,4 +1,4 @@
-// What the stages have in common. Mirrors src/stage/mod.rs.
+// What the stages have in common. Mirrors src/stage/arithmetic.rs.
 #pragma once
 
 #include "model.cuh"

@@ -4,9 +4,10 @@ use trex_base::{Error, Result};
 use trex_mixing::Progress;
 use trex_mixing::model::{Model, Plan, Primer};
 
+use super::capacity::Capacity;
+use super::lstm_kernel::LstmKernel;
 use super::phases::CompressPhases;
 use super::staging::Staging;
-use super::{Capacity, LstmKernel};
 use crate::stage::lstm::Workload;
 use crate::stage::lstm::suite::Outcome;
 use crate::tune::{Identity, Subject, Tuning};

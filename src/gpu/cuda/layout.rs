@@ -1,54 +1,20 @@
 //! Where the arrays of a batch lie in device memory.
 
+use std::iter::repeat_n;
+
 use trex_mixing::model::alphabet::Alphabets;
 use trex_mixing::model::matches::Home;
 use trex_mixing::model::node::Bucket;
 use trex_mixing::model::{MAX_INPUTS, Plan};
 
 use super::abi::{Block, LANE_STATE_BYTES, Span, WARP, WEIGHTS_PER_CHOICE, tile_threads};
+use super::arena::Arenas;
 use super::lookups::choices;
-use super::stages::StageLayout;
+use super::stage_layout::StageLayout;
 use crate::gpu::staging::Staging;
 
-/// A cache line, so that no array splits a row of weights between two.
-const ALIGNMENT: u64 = 128;
 /// The size of `Update` in `kernels/coder/block.cuh`.
 const UPDATE_BYTES: usize = 8;
-
-/// Hands out consecutive stretches of an allocation.
-#[derive(Clone, Copy, Default)]
-pub struct Arena {
-    start: u64,
-    used: u64,
-}
-
-impl Arena {
-    pub fn at(start: u64) -> Arena {
-        Arena { start, used: 0 }
-    }
-
-    pub fn used(&self) -> u64 {
-        self.used
-    }
-
-    /// The address of room for `count` items of `bytes` each.
-    pub fn take(&mut self, count: usize, bytes: usize) -> u64 {
-        let address = self.start + self.used;
-        self.used += (count as u64 * bytes as u64).next_multiple_of(ALIGNMENT);
-        address
-    }
-}
-
-/// The three allocations of a batch.
-#[derive(Clone, Copy, Default)]
-pub struct Arenas {
-    /// Hash tables, which start as zeros.
-    pub tables: Arena,
-    /// Weights and the lanes' states, which start as zeros.
-    pub state: Arena,
-    /// Text, streams and logs, which are written before they are read.
-    pub work: Arena,
-}
 
 pub struct Layout {
     pub blocks: Vec<Block>,
@@ -72,9 +38,18 @@ pub fn padded_lanes(plan: &Plan) -> usize {
 
 /// The most words that a lane can write. A step costs at most 16 bits, rounding loses less than
 /// 2^-15 more, and the end takes a word.
-pub fn worst_stream_words(plan: &Plan) -> usize {
+fn worst_stream_words(plan: &Plan) -> usize {
     let words = (plan.lane_len * plan.model.most_steps()).div_ceil(2);
     words + (words >> 18) + 2
+}
+
+/// The room that each lane of these blocks needs to encode, in words.
+pub fn worst_streams(plans: &[Plan]) -> Vec<usize> {
+    let of_block = |plan: &Plan| {
+        let spare = repeat_n(0, padded_lanes(plan) - plan.lanes);
+        repeat_n(worst_stream_words(plan), plan.lanes).chain(spare)
+    };
+    plans.iter().flat_map(of_block).collect()
 }
 
 impl Layout {

@@ -4,14 +4,14 @@ use bytemuck::cast_slice;
 use trex_base::{Result, zeroed};
 
 use super::abi::{TILE_UNITS, WARP};
-use super::layout::Arena;
+use super::arena::upload_parts;
 use crate::device::cuda::{Buffer, Device};
 use crate::stage::lstm::cell::{SUM_LIMIT, sigmoid};
 use crate::stage::lstm::shape::GATES;
 use crate::stage::lstm::{Network, Shape};
 
 /// One allocation that no kernel writes to, and the addresses of its parts.
-pub struct HeldNetwork {
+pub struct DeviceNetwork {
     buffer: Buffer,
     pub shape: Shape,
     pub weights: u64,
@@ -23,8 +23,8 @@ pub struct HeldNetwork {
     pub head_biases: u64,
 }
 
-impl HeldNetwork {
-    pub fn upload(device: &Device, network: &Network) -> Result<HeldNetwork> {
+impl DeviceNetwork {
+    pub fn upload(device: &Device, network: &Network) -> Result<DeviceNetwork> {
         let (shape, layers) = (network.shape, &network.layers);
         let weights = fragments(network)?;
         let multipliers = by_unit(shape, layers.iter().map(|layer| &layer.multipliers[..]))?;
@@ -38,15 +38,18 @@ impl HeldNetwork {
             cast_slice(&network.output),
             cast_slice(&network.output_biases),
         ];
-        let mut arena = Arena::default();
-        let starts = parts.map(|part| arena.take(part.len(), 1));
-        let buffer = device.allocate(arena.used() as usize)?;
-        for (part, start) in parts.iter().zip(starts).filter(|(part, _)| !part.is_empty()) {
-            buffer.upload(start as usize, part)?;
-        }
-        let [weights, multipliers, offsets, sigmoid, head, head_biases] =
-            starts.map(|start| buffer.address() + start);
-        Ok(HeldNetwork { buffer, shape, weights, multipliers, offsets, sigmoid, head, head_biases })
+        let (buffer, [weights, multipliers, offsets, sigmoid, head, head_biases]) =
+            upload_parts(device, parts, parts.len())?;
+        Ok(DeviceNetwork {
+            buffer,
+            shape,
+            weights,
+            multipliers,
+            offsets,
+            sigmoid,
+            head,
+            head_biases,
+        })
     }
 
     pub fn bytes(&self) -> u64 {

@@ -5,15 +5,15 @@ use std::ops::Range;
 use trex_base::Result;
 
 use super::abi::{LaneText, LstmLaunch, RESIDENT_DEPTH, THREADS, TILE_LANES, TILE_UNITS, WARP};
-use super::layout::Arenas;
-use super::network::HeldNetwork;
+use super::arena::Arenas;
+use super::network::DeviceNetwork;
+use super::ptx;
 use super::rule::LstmRule;
 use super::scratch::Scratch;
 use crate::device::cuda::{Device, Grid, Kernel};
-use crate::gpu::LstmKernel;
+use crate::gpu::lstm_kernel::LstmKernel;
 use crate::stage::lstm::Shape;
 
-pub const PTX: &str = include_str!("../../../kernels/built/lstm.ptx");
 const WARPS: usize = THREADS / WARP;
 /// How many steps are taken at once where the text is known. The outputs of each are kept.
 pub const STEPS_AHEAD: usize = 16;
@@ -64,7 +64,7 @@ impl LstmLayout {
 
 impl LstmKernels {
     pub fn load(device: &Device) -> Result<LstmKernels> {
-        let module = device.load(PTX)?;
+        let module = device.load(ptx::LSTM)?;
         let resident = module.kernel("lstm_resident")?;
         Ok(LstmKernels {
             batched: module.kernel("lstm_batched")?,
@@ -84,7 +84,7 @@ impl LstmKernels {
     /// For a batch that is fed up to `steps` bytes at a time, which is at most [`STEPS_AHEAD`].
     pub fn choose(
         &self,
-        network: &HeldNetwork,
+        network: &DeviceNetwork,
         layout: &LstmLayout,
         steps: usize,
         rule: LstmRule,

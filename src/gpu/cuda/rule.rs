@@ -4,9 +4,9 @@ use trex_base::Result;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::abi::TILE_LANES;
-use super::recurrence::PTX;
+use super::ptx;
 use crate::device::cuda::{Device, driver_version};
-use crate::gpu::LstmKernel;
+use crate::gpu::lstm_kernel::LstmKernel;
 use crate::tune::{Config, Identity, Knob, Space};
 
 /// More lanes for each multiprocessor than any batch has.
@@ -56,7 +56,8 @@ impl LstmRule {
     }
 
     pub fn identity(device: &Device) -> Result<Identity> {
-        let (driver, kernels) = (format!("CUDA {}", driver_version()?), xxh3_64(PTX.as_bytes()));
+        let (driver, kernels) =
+            (format!("CUDA {}", driver_version()?), xxh3_64(ptx::LSTM.as_bytes()));
         let device = format!("{}, {} multiprocessors", device.name, device.multiprocessors);
         Ok(Identity { kind: "cuda", device, driver, kernels })
     }

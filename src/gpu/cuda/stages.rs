@@ -1,88 +1,23 @@
 //! Codes blocks that have stages: every lane codes a byte, and then the stages move.
 
 use std::collections::hash_map::{Entry, HashMap};
-use std::iter::zip;
 
 use trex_base::Result;
-use trex_mixing::model::{Plan, blend};
+use trex_mixing::model::Plan;
 
-use super::abi::{
-    BLEND_INPUTS, Block, HEAD_SEGMENT, LaneText, Launch, StageGradient, StagedBlock, Step, THREADS,
-    WARP,
-};
-use super::layout::Arenas;
-use super::network::HeldNetwork;
-use super::recurrence::{LstmKernels, LstmLayout, Recurrence, STEPS_AHEAD};
+use super::abi::{HEAD_SEGMENT, Launch, Step, THREADS, WARP};
+use super::direction::Direction;
+use super::network::DeviceNetwork;
+use super::ptx;
+use super::recurrence::{LstmKernels, Recurrence, STEPS_AHEAD};
 use super::rule::LstmRule;
-use super::scratch::Scratch;
-use super::waves::Direction;
+use super::stage_layout::StageLayout;
 use crate::device::cuda::{Buffer, Device, Grid, Kernel, Module};
-use crate::gpu::staging::Staging;
-use crate::stage::embed::{self, Vector};
 use crate::stage::lstm::head;
-use crate::stage::{TEACHERS, tree};
+use crate::stage::{TEACHERS, embed};
 
-const PTX: &str = include_str!("../../../kernels/built/staged.ptx");
 /// How many thread blocks copy a block's first weights.
-const SEEDERS: usize = 8;
-
-/// Where the arrays of a batch's stages lie.
-pub struct StageLayout {
-    blocks: Vec<StagedBlock>,
-    /// The address of the device's copy of `blocks`.
-    blocks_address: u64,
-    embeds: bool,
-    lstm: Option<LstmLayout>,
-}
-
-impl StageLayout {
-    /// `None` if there are no stages.
-    pub fn new(
-        plans: &[Plan],
-        blocks: &[Block],
-        staging: Staging,
-        arenas: &mut Arenas,
-    ) -> Option<StageLayout> {
-        if staging == Staging::NONE {
-            return None;
-        }
-        let vector_bytes = if staging.embeds { size_of::<Vector>() } else { 0 };
-        let features = staging.lstm.map_or(0, |(shape, _)| shape.features());
-        let mut lanes_before = 0;
-        let staged = plans.iter().map(|plan| {
-            let blend_weights = blend::SELECTOR.choices(plan.model) * 16 * BLEND_INPUTS;
-            let (embed_bits, first_lane) = (embed::table_bits(plan.len), lanes_before);
-            lanes_before += plan.lanes as u32;
-            StagedBlock {
-                blend_weights: arenas.state.take(plan.lanes, blend_weights * size_of::<i16>()),
-                gradients: arenas.work.take(plan.lanes, size_of::<StageGradient>()),
-                embed_table: arenas.tables.take(1 << embed_bits, vector_bytes),
-                embed_nodes: arenas.state.take(tree::NODES, vector_bytes),
-                head: arenas.state.take(tree::NODES, features * size_of::<i16>()),
-                embed_bits,
-                first_lane,
-            }
-        });
-        let texts = zip(plans, blocks).flat_map(|(plan, block)| {
-            (0..plan.lanes).map(|lane| plan.lane(lane)).map(|part| LaneText {
-                address: block.text + part.start as u64,
-                len: part.len() as u32,
-                padding: 0,
-            })
-        });
-        Some(StageLayout {
-            blocks: staged.collect(),
-            blocks_address: arenas.work.take(plans.len(), size_of::<StagedBlock>()),
-            embeds: staging.embeds,
-            lstm: staging.lstm.map(|(shape, _)| LstmLayout::new(shape, texts.collect(), arenas)),
-        })
-    }
-
-    pub fn upload(&self, work: &Scratch) -> Result<()> {
-        work.upload(self.blocks_address, &self.blocks)?;
-        self.lstm.iter().try_for_each(|lstm| lstm.upload(work))
-    }
-}
+const SEED_THREAD_BLOCKS: usize = 8;
 
 pub struct StageKernels {
     module: Module,
@@ -97,7 +32,7 @@ pub struct StageKernels {
 
 impl StageKernels {
     pub fn load(device: &Device) -> Result<StageKernels> {
-        let (module, nodes) = (device.load(PTX)?, embed::first_nodes());
+        let (module, nodes) = (device.load(ptx::STAGED)?, embed::first_nodes());
         let first_nodes = device.allocate(size_of_val(&nodes[..]))?;
         first_nodes.upload(0, &nodes)?;
         Ok(StageKernels {
@@ -116,7 +51,7 @@ impl StageKernels {
         device: &Device,
         plans: &[Plan],
         layout: &StageLayout,
-        network: Option<&HeldNetwork>,
+        network: Option<&DeviceNetwork>,
         direction: Direction,
         rule: LstmRule,
     ) -> Result<Lockstep<'_>> {
@@ -190,7 +125,7 @@ impl Lockstep<'_> {
                 ..self.step
             };
             if offset == 0 {
-                self.launch(self.seed, [SEEDERS, THREADS], &step)?;
+                self.launch(self.seed, [SEED_THREAD_BLOCKS, THREADS], &step)?;
             }
             self.launch(self.coder, coders, &step)?;
             if offset == self.last_offset {

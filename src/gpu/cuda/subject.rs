@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use trex_base::Result;
 
-use super::network::HeldNetwork;
+use super::network::DeviceNetwork;
 use super::recurrence::STEPS_AHEAD;
 use super::rule::LstmRule;
 use super::suite::CudaStepper;
-use crate::gpu::LstmKernel;
+use crate::gpu::lstm_kernel::LstmKernel;
 use crate::stage::lstm::Workload;
 use crate::stage::lstm::suite::{Exam, Stepper};
 use crate::tune::{Config, Identity, Space, Subject};
@@ -28,10 +28,10 @@ pub(crate) fn cuda_subject(
         exact.push((kernel, exam.passes(&mut stepper, network)?));
     }
     let copies = workload.copies(stepper.device.last_cache_bytes()?);
-    let copies = (0..copies).map(|_| HeldNetwork::upload(&stepper.device, network));
+    let copies = (0..copies).map(|_| DeviceNetwork::upload(&stepper.device, network));
     let (copies, identity) = (copies.collect::<Result<_>>()?, LstmRule::identity(&stepper.device)?);
     let (space, rule, workload) = (LstmRule::space(), LstmRule::DEFAULT, workload.clone());
-    Ok((identity, Box::new(CudaSubject { space, workload, stepper, exact, rule, copies, turn: 0 })))
+    Ok((identity, Box::new(CudaSubject { space, workload, stepper, exact, rule, copies, copy: 0 })))
 }
 
 struct CudaSubject {
@@ -41,8 +41,9 @@ struct CudaSubject {
     /// Each kernel that can run, and whether it passed its exam. A rule only chooses among them.
     exact: Vec<(LstmKernel, bool)>,
     rule: LstmRule,
-    copies: Vec<HeldNetwork>,
-    turn: usize,
+    copies: Vec<DeviceNetwork>,
+    /// Which of the copies was read last.
+    copy: usize,
 }
 
 impl CudaSubject {
@@ -81,10 +82,10 @@ impl Subject for CudaSubject {
                 self.stepper.lay_out(shape, lanes, &one_kind.bytes().repeat(STEPS_AHEAD))?;
             total += one_kind.time(2 * STEPS_AHEAD, |_| {
                 for ahead in [STEPS_AHEAD, 1] {
-                    self.stepper.forget()?;
+                    self.stepper.reset()?;
                     for from in (0..STEPS_AHEAD).step_by(ahead) {
-                        self.turn = (self.turn + 1) % self.copies.len();
-                        let (kernels, network) = (&self.stepper.kernels, &self.copies[self.turn]);
+                        self.copy = (self.copy + 1) % self.copies.len();
+                        let (kernels, network) = (&self.stepper.kernels, &self.copies[self.copy]);
                         kernels
                             .choose(network, &layout, ahead, self.rule)
                             .feed(from..from + ahead)?;

@@ -3,13 +3,13 @@
 use trex_base::{Error, Result};
 
 use super::abi::LaneText;
-use super::layout::{Arena, Arenas};
-use super::network::HeldNetwork;
+use super::arena::{Arena, Arenas};
+use super::network::DeviceNetwork;
 use super::recurrence::{LstmKernels, LstmLayout, STEPS_AHEAD};
 use super::rule::LstmRule;
 use super::scratch::Scratch;
 use crate::device::cuda::Device;
-use crate::gpu::LstmKernel;
+use crate::gpu::lstm_kernel::LstmKernel;
 use crate::stage::lstm::suite::{Outcome, States, Stepper, check_int8};
 use crate::stage::lstm::{Lstm, Network, Shape};
 
@@ -30,7 +30,7 @@ pub(super) struct CudaStepper {
     pub device: Device,
     pub kernels: LstmKernels,
     pub kind: LstmKernel,
-    network: Option<HeldNetwork>,
+    network: Option<DeviceNetwork>,
     state: Scratch,
     state_len: u64,
     work: Scratch,
@@ -48,7 +48,8 @@ impl CudaStepper {
         LstmKernel::ALL.into_iter().filter(is_usable).collect()
     }
 
-    /// Puts `bytes` on the device, for lanes that have seen nothing. They go as in [`Stepper::run`].
+    /// Puts `bytes` on the device, for lanes that have seen nothing. They go as in
+    /// [`Stepper::run`].
     pub fn lay_out(&mut self, shape: Shape, lanes: usize, bytes: &[u8]) -> Result<LstmLayout> {
         let steps = bytes.len() / lanes;
         let lay_out = |mut arenas: Arenas| {
@@ -67,7 +68,7 @@ impl CudaStepper {
             ..Arenas::default()
         });
         self.state_len = needs.state.used();
-        self.forget()?;
+        self.reset()?;
         let by_lane = (0..lanes).flat_map(|lane| bytes[lane..].iter().step_by(lanes).copied());
         self.work.upload(text, &by_lane.collect::<Vec<_>>())?;
         layout.upload(&self.work)?;
@@ -75,14 +76,14 @@ impl CudaStepper {
     }
 
     /// Takes the lanes back to having seen nothing.
-    pub fn forget(&self) -> Result<()> {
+    pub fn reset(&self) -> Result<()> {
         self.state.zero(self.state_len)
     }
 }
 
 impl Stepper for CudaStepper {
     fn load(&mut self, network: &Network) -> Result<()> {
-        self.network = Some(HeldNetwork::upload(&self.device, network)?);
+        self.network = Some(DeviceNetwork::upload(&self.device, network)?);
         Ok(())
     }
 

@@ -15,7 +15,7 @@ use trex_mixing::model::{Layout, MODELS, Model, Overlap, Plan, PlanKind, Primer,
 use trex_standin::{StandIn, is_child};
 
 use super::GpuCoder;
-use crate::gpu::Capacity;
+use crate::gpu::capacity::Capacity;
 use crate::gpu::staging::Staging;
 use crate::prior::{ProjectedPrior, project_device_prior};
 use crate::train::Trainer;

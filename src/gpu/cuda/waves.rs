@@ -7,6 +7,7 @@ use trex_mixing::Progress;
 use trex_mixing::model::{Model, Overlap, Plan, Wave};
 
 use super::abi::{Launch, THREADS, WARP, tile_threads};
+use super::direction::Direction;
 use super::layout::Layout;
 use super::lookups::{self, choices};
 use super::scratch::Scratch;
@@ -19,12 +20,6 @@ const SLICE_LEN: usize = 512;
 const LONE_SLICE_LEN: usize = 4 << 10;
 /// The host waits for the device this often, so that progress tells of work done and not queued.
 const SLICES_PER_REPORT: usize = 16;
-
-#[derive(Clone, Copy)]
-pub enum Direction {
-    Encode,
-    Decode,
-}
 
 pub struct RowKernels {
     encode: Kernel,

@@ -2,8 +2,8 @@
 
 use trex_base::Result;
 
-use super::VulkanHost;
-use super::network::CELLS_THREADS;
+use super::host::VulkanHost;
+use super::kernels::CELLS_THREADS;
 use crate::device::vulkan::{Buffer, Dispatch, Round};
 use crate::gemm::vulkan::{DeviceMatrix, Product};
 use crate::gemm::{Epilogue, Layout};

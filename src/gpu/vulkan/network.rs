@@ -2,23 +2,11 @@
 
 use trex_base::Result;
 
-use crate::device::vulkan::{Buffer, Device, Pipeline};
-use crate::stage::lstm::cell::{CELL_LIMIT, GAINS, MULTIPLIER_BITS, SUM_LIMIT, UNIT, sigmoid};
+use crate::device::vulkan::{Buffer, Device};
+use crate::stage::lstm::cell::{SUM_LIMIT, sigmoid};
 use crate::stage::lstm::{Network, Shape};
 
-const CELLS_MODULE: &[u8] = include_bytes!("../../../kernels/built/lstm_cells.spv");
-const CELLS_BUFFERS: u32 = 5;
-/// Every device allows a workgroup this large.
-pub const CELLS_THREADS: usize = 128;
-
-pub fn compile_cells(device: &Device) -> Result<Pipeline> {
-    let gains = GAINS.iter().rev().fold(0, |later, gain| later << 4 | gain);
-    let constants =
-        [CELLS_THREADS as i32, MULTIPLIER_BITS as i32, SUM_LIMIT, CELL_LIMIT, UNIT, gains];
-    device.compile(CELLS_MODULE, CELLS_BUFFERS, bytemuck::cast_slice(&constants), false)
-}
-
-pub struct HeldNetwork {
+pub struct DeviceNetwork {
     pub shape: Shape,
     /// Each layer's gate matrix.
     pub weights: Vec<Buffer>,
@@ -28,8 +16,8 @@ pub struct HeldNetwork {
     pub places: Vec<[usize; 3]>,
 }
 
-impl HeldNetwork {
-    pub fn upload(device: &Device, network: &Network) -> Result<HeldNetwork> {
+impl DeviceNetwork {
+    pub fn upload(device: &Device, network: &Network) -> Result<DeviceNetwork> {
         let (shape, mut places) = (network.shape, Vec::new());
         let mut table: Vec<_> = (-SUM_LIMIT..SUM_LIMIT).map(sigmoid).collect();
         for (number, layer) in network.layers.iter().enumerate() {
@@ -39,7 +27,7 @@ impl HeldNetwork {
             table.extend(layer.offsets.iter().copied().map(i32::from));
         }
         let weights = upload_weights(device, network)?;
-        Ok(HeldNetwork { shape, weights, table: device.upload(&table)?, places })
+        Ok(DeviceNetwork { shape, weights, table: device.upload(&table)?, places })
     }
 }
 

@@ -2,8 +2,9 @@
 
 use trex_base::Result;
 
+use super::host::VulkanHost;
+use super::kernels::Kernels;
 use super::lanes::DeviceLanes;
-use super::{Kernels, VulkanHost};
 use crate::gemm::vulkan::Tiles;
 use crate::stage::lstm::suite::{Outcome, States, Stepper, check_int8};
 use crate::stage::lstm::{Lstm, Network};

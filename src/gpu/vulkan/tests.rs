@@ -1,12 +1,18 @@
 //! The LSTM on the first Vulkan device.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
+use super::host::VulkanHost;
+use super::kernels::Kernels;
 use super::lanes::GROUP_LANES;
-use super::*;
-use crate::stage::lstm::Workload;
-use crate::stage::lstm::suite::saturating_network;
-use crate::tune::{Config, Subject};
+use super::suite::VulkanStepper;
+use super::{VulkanGpu, vulkan_subject};
+use crate::gemm::vulkan::Tiles;
+use crate::stage::lstm::suite::{Exam, saturating_network};
+use crate::stage::lstm::{Lstm, Workload};
+use crate::tune::{Config, Subject, Tuning};
 
 #[test]
 #[ignore = "needs a Vulkan device: see docs/internals/testing.md"]

@@ -5,16 +5,16 @@
 use trex_base::{Error, Result};
 use trex_mixing::model::stage::StageBlock;
 
-use super::VulkanHost;
+use super::host::VulkanHost;
 use super::lanes::DeviceLanes;
 use crate::stage::lstm::{Batching, Host, Lanes, Network};
 
-struct Watched<'a> {
+struct CheckedLanes<'a> {
     host: &'a VulkanHost,
     lanes: DeviceLanes,
     /// The last lane that is sure to be of full length. Its kernels' work comes last.
-    watched: usize,
-    twin: Box<dyn Lanes + 'a>,
+    checked_lane: usize,
+    on_cpu: Box<dyn Lanes + 'a>,
     expected: Vec<i8>,
 }
 
@@ -24,23 +24,23 @@ impl Host for VulkanHost {
         network: &'a Network,
         block: &StageBlock,
     ) -> Result<Box<dyn Lanes + 'a>> {
-        Ok(Box::new(Watched {
+        Ok(Box::new(CheckedLanes {
             host: self,
             lanes: DeviceLanes::new(self, block.lanes)?,
-            watched: block.lanes.saturating_sub(2),
-            twin: Batching::DEFAULT.start(network, &StageBlock::new(block.len, 1, block.isa))?,
+            checked_lane: block.lanes.saturating_sub(2),
+            on_cpu: Batching::DEFAULT.start(network, &StageBlock::new(block.len, 1, block.isa))?,
             expected: vec![0; network.shape.units()],
         }))
     }
 }
 
-impl Lanes for Watched<'_> {
+impl Lanes for CheckedLanes<'_> {
     fn feed(&mut self, first_lane: usize, bytes: &[u8], outputs: &mut [i8]) -> Result<()> {
         assert_eq!(first_lane, 0, "only wide blocks come here, whose lanes step together");
         self.lanes.feed(self.host, &self.host.network.weights, bytes, outputs)?;
-        let Some(&byte) = bytes.get(self.watched) else { return Ok(()) };
-        self.twin.feed(0, &[byte], &mut self.expected)?;
-        if !outputs[self.watched * self.expected.len()..].starts_with(&self.expected) {
+        let Some(&byte) = bytes.get(self.checked_lane) else { return Ok(()) };
+        self.on_cpu.feed(0, &[byte], &mut self.expected)?;
+        if !outputs[self.checked_lane * self.expected.len()..].starts_with(&self.expected) {
             return Err(Error::Device("it stepped a lane otherwise than the CPU".into()));
         }
         Ok(())

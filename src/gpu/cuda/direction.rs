@@ -1,0 +1,7 @@
+//! Which way a batch is coded.
+
+#[derive(Clone, Copy)]
+pub enum Direction {
+    Encode,
+    Decode,
+}
