@@ -1,33 +1,17 @@
 //! The man page and the shells' completions.
 
+use crate::help::{commands, words};
 use crate::sandbox::Sandbox;
-
-fn text(dir: &Sandbox, args: &str) -> String {
-    String::from_utf8(dir.trex(args).succeeds()).unwrap()
-}
-
-/// The commands that `--help` lists.
-fn commands(dir: &Sandbox) -> Vec<String> {
-    let help = text(dir, "--help");
-    let lines = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let words: Vec<_> = lines.map_while(|line| line.split_whitespace().next()).collect();
-    assert!(words.contains(&"compress") && words.contains(&"generate"), "{words:?}");
-    words.into_iter().map(String::from).collect()
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"-_".contains(letter))
-}
 
 #[test]
 fn each_file_has_every_command_and_flag_of_the_help() {
     let dir = Sandbox::new();
     let commands = commands(&dir);
-    let helps: String = commands.iter().map(|it| text(&dir, &format!("{it} --help"))).collect();
+    let helps: String = commands.iter().map(|it| dir.text(&format!("{it} --help"))).collect();
     let flags: Vec<_> = words(&helps).filter(|word| word.starts_with("--")).collect();
     assert!(flags.contains(&"--stdout") && flags.contains(&"--checkpoint"));
     for what in ["man", "bash", "zsh", "fish"] {
-        let file = text(&dir, &format!("generate {what}"));
+        let file = dir.text(&format!("generate {what}"));
         // roff and fish have their own spellings of a flag.
         let file = file.replace(r"\-", "-").replace(r"\fB", " ").replace(" -l ", " -l --");
         let found: Vec<_> = words(&file).collect();
@@ -41,7 +25,7 @@ fn each_file_has_every_command_and_flag_of_the_help() {
 #[test]
 fn the_man_page_has_every_variable_of_the_help() {
     let dir = Sandbox::new();
-    let (help, page) = (text(&dir, "--help"), text(&dir, "generate man"));
+    let (help, page) = (dir.text("--help"), dir.text("generate man"));
     let (_, section) = page.split_once(".SH ENVIRONMENT").unwrap();
     let variables: Vec<_> = words(&help).filter(|word| word.starts_with("TREX_")).collect();
     assert!(variables.contains(&"TREX_LEVEL"));

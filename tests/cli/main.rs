@@ -10,6 +10,7 @@ mod generate;
 mod gpu;
 #[cfg(target_os = "linux")]
 mod guarantees;
+mod help;
 mod live;
 #[cfg(feature = "cuda")]
 mod lying_device;

@@ -80,6 +80,12 @@ impl Sandbox {
         Run::of(&mut self.command(args))
     }
 
+    /// What trex prints with the words of `args`, with which it must succeed in silence.
+    #[track_caller]
+    pub fn text(&self, args: &str) -> String {
+        String::from_utf8(self.trex(args).succeeds()).unwrap()
+    }
+
     /// Runs trex with `input` on a pipe.
     pub fn pipe(&self, args: &str, input: &[u8]) -> Run {
         let mut child = self.command(args).stdin(Stdio::piped()).spawn().unwrap();

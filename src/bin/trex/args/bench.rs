@@ -9,81 +9,114 @@ use super::machine::Machine;
 use super::prior::PriorName;
 use super::values;
 
-const LISTS: &str = "Lists, separated by commas; every combination is measured";
+const LISTS: &str = "Lists";
 
-/// Measures size and speed, both ways, over lists of settings
 #[derive(Parser)]
-#[command(name = "trex bench", override_usage = "trex bench [OPTIONS] [FILE]...")]
-#[command(args_override_self = true)]
+#[command(name = "trex bench", args_override_self = true)]
 pub struct BenchArgs {
-    /// Files, or folders of them. With none, or -, standard input
+    /// These are the files to measure, or folders of them.
+    ///
+    /// With none, or with -, standard input is measured.
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// Measure at most this much of each file, which is held in memory
+    /// Measure at most this much of each file.
+    ///
+    /// It is held in memory, with its archive and its restored copy. The default is 256M.
     #[arg(long, value_name = "SIZE", value_parser = values::size::<u64>, default_value = "256M")]
+    #[arg(hide_default_value = true)]
     pub first: u64,
-    /// Print one JSON object a line, in place of the table
+    /// Print one JSON object for each file and combination, in place of the table.
     #[arg(long)]
     pub json: bool,
-    /// Draw size against speed, over all the files
+    /// Draw size against speed, over all the files, in this SVG file.
     #[arg(long, value_name = "OUT.svg")]
     pub plot: Option<PathBuf>,
-    /// Overwrite the plot, or read a terminal
+    /// Overwrite the plot if it exists, and allow a terminal as the input.
     #[arg(short, long)]
     pub force: bool,
-    /// Print only results and errors
+    /// Print only results and errors.
     #[arg(short, long, action = ArgAction::Count)]
     pub quiet: u8,
-    /// Folders are always entered, but fingers that know zstd type this.
-    #[arg(short, long, hide = true)]
+    /// Change nothing, as folders are always entered.
+    ///
+    /// It is accepted because other compressors need it.
+    #[arg(short, long)]
     recursive: bool,
 
     #[command(flatten)]
     pub machine: Machine,
-    /// The length of a block
+    /// Set the length of a block.
+    ///
+    /// A block is a part of the input that is compressed on its own, so smaller blocks let more
+    /// threads work, and compress less well. It may be from 1 byte to 1G. The default is 32M. In
+    /// the wide plan it is 64M, or 32,000,000 bytes with a prior.
     #[arg(long, value_name = "SIZE", value_parser = values::size::<usize>)]
     pub block_size: Option<usize>,
-    /// Keep the lanes of the wide plan from learning from each other
+    /// Keep the lanes of the wide plan from learning from each other.
+    ///
+    /// By default they share what they learn.
     #[arg(long)]
     pub no_absorb: bool,
 
-    /// Levels, from 1 to 9. Also as in -1 -5 -8
+    /// Measure these levels, from 1 to 9.
+    ///
+    /// They may also be given as in -1 -5 -8. The default is 5.
     #[arg(long, value_name = "N", value_parser = values::level)]
     #[arg(value_delimiter = ',', help_heading = LISTS)]
     pub level: Vec<u8>,
-    /// narrow or wide
+    /// Measure these plans: narrow or wide.
+    ///
+    /// The default is narrow, or wide with a GPU option.
     #[arg(long, value_parser = values::plan)]
     #[arg(value_delimiter = ',', help_heading = LISTS)]
     pub plan: Vec<PlanKind>,
-    /// The lanes of a block
+    /// Measure these numbers of lanes in a block.
+    ///
+    /// By default, the plan chooses.
     #[arg(long, value_name = "N", value_parser = values::count::<u32>)]
     #[arg(value_delimiter = ',', help_heading = LISTS)]
     pub lanes: Vec<u32>,
-    /// The most bytes in a lane, in place of --lanes. The plan is then wide by default
+    /// Measure lanes of at most these sizes.
+    ///
+    /// This stands in for --lanes, and makes the plan wide by default.
     #[arg(long, value_name = "SIZE", value_parser = values::size::<usize>)]
     #[arg(value_delimiter = ',', help_heading = LISTS, conflicts_with = "lanes")]
     pub lane_size: Vec<usize>,
-    /// The bytes that a lane codes in a wave
+    /// Measure these lengths of a lane's step.
+    ///
+    /// The default is 64K in the narrow plan, and 128 bytes in the wide one.
     #[arg(long, value_name = "SIZE", value_parser = values::size::<u32>)]
     #[arg(value_delimiter = ',', help_heading = LISTS)]
     pub chunk: Vec<u32>,
-    /// The history that a lane knows when a chunk starts
+    /// Measure these amounts of its past that a lane remembers.
+    ///
+    /// The default is all.
     #[arg(long, value_name = "SIZE|all", value_parser = values::overlap)]
     #[arg(value_delimiter = ',', help_heading = LISTS)]
     pub overlap: Vec<Overlap>,
-    /// Files from trex train, baked, none or auto
+    /// Measure these priors: files from trex train, baked, none or auto.
+    ///
+    /// The default is auto.
     #[arg(long, value_name = "FILE|none")]
     #[arg(value_delimiter = ',', help_heading = LISTS)]
     pub prior: Vec<PriorName>,
-    /// predict or seed
+    /// Measure these uses of the prior: predict or seed.
+    ///
+    /// The default is predict.
     #[arg(long, value_name = "USE", value_parser = values::prior_use)]
     #[arg(value_delimiter = ',', help_heading = LISTS)]
     pub prior_use: Vec<PriorUse>,
-    /// The prior's table has this power of two of buckets. The prior is then baked by default
+    /// Measure these sizes of the prior's table.
+    ///
+    /// A value of N gives 2^N buckets of 32 bytes. The default is the prior's own. Without --prior,
+    /// this uses the built-in prior.
     #[arg(long, value_name = "8..24", value_parser = clap::value_parser!(u32).range(8..=24))]
     #[arg(value_delimiter = ',', help_heading = LISTS)]
     pub prior_bits: Vec<u32>,
-    /// The most that a node's counts add up to. The prior is then baked by default
+    /// Measure these limits on the counts in the prior's table.
+    ///
+    /// A lower limit makes the prior less sure of itself. The default is the prior's own. Without
+    /// --prior, this uses the built-in prior.
     #[arg(long, value_name = "2..255", value_parser = clap::value_parser!(u32).range(2..=255))]
     #[arg(value_delimiter = ',', help_heading = LISTS)]
     pub prior_cap: Vec<u32>,

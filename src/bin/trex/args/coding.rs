@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use trex::{Device, Options, Overlap, PlanKind, PriorUse};
 
-use super::environment::variable;
+use super::environment;
 use super::machine::Machine;
 use super::setter::set;
 use super::values;
@@ -25,7 +25,7 @@ pub struct Coding {
 
 impl Coding {
     pub fn level(&self) -> Result<u8> {
-        Ok(self.level.or(variable("TREX_LEVEL", values::level)?).unwrap_or(DEFAULT_LEVEL))
+        Ok(self.level.or(environment::LEVEL.get(values::level)?).unwrap_or(DEFAULT_LEVEL))
     }
 
     pub fn apply(&self, mut options: Options, machine: &Machine) -> Result<Options> {
@@ -36,8 +36,8 @@ impl Coding {
         );
         let plan = self.plan.or(wants_gpu.then_some(PlanKind::Wide));
         let is_wide = plan == Some(PlanKind::Wide);
-        let chunk = variable("TREX_GPU_CHUNK", values::size)?.filter(|_| is_wide);
-        let overlap = variable("TREX_GPU_OVERLAP", values::overlap)?.filter(|_| is_wide);
+        let chunk = environment::GPU_CHUNK.get(values::size)?.filter(|_| is_wide);
+        let overlap = environment::GPU_OVERLAP.get(values::overlap)?.filter(|_| is_wide);
 
         options = set(options, plan, Options::plan);
         options = set(options, self.lanes, Options::lanes);

@@ -15,128 +15,191 @@ use super::values::{self, StageName};
 use crate::io::transfer::Policy;
 use crate::io::walk::{self, Wanted};
 
-const VARIABLES: &str = "\
-Sizes take K, M or G, as in 64K or 2GiB.
-Variables: TREX_LEVEL, TREX_THREADS, TREX_MEMORY, TREX_PRIOR_PATH, TREX_ISA, TREX_GPU_CHUNK,
-TREX_GPU_OVERLAP, TREX_CACHE";
+const STRENGTH: &str = "Levels and models";
+const PARTS: &str = "Ranges, damage and limits";
+const LAYOUT: &str = "Blocks and lanes";
 
 #[derive(Parser)]
-#[command(name = "trex", version, about = names::overview(), after_help = VARIABLES)]
-#[command(override_usage = "trex [COMMAND] [OPTIONS] [FILE]...")]
-#[command(args_override_self = true)]
+#[command(name = "trex", version, about = names::SUMMARY, args_override_self = true)]
 pub struct CommonArgs {
-    /// With none, or -, standard input goes to standard output
+    /// These are the files to read.
+    ///
+    /// With none, or with -, trex reads standard input and writes standard output.
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// Compress, as the command does
+    /// Compress, which is the default.
     #[arg(short = 'z', long, overrides_with = "decompress")]
     compress: bool,
-    /// Decompress, as the command does
-    #[arg(short, long, alias = "uncompress")]
+    /// Decompress, as trex decompress does.
+    ///
+    /// It may also be spelled --uncompress.
+    #[arg(short, long, visible_alias = "uncompress")]
     decompress: bool,
-    /// Test, as the command does
+    /// Check archives, as trex test does.
     #[arg(short, long)]
     test: bool,
-    /// List, as the command does
+    /// Describe archives, as trex list does.
     #[arg(short, long)]
     list: bool,
 
-    /// Also -1 to -9: from the fastest to the smallest [default: 5]
-    #[arg(long, value_name = "N", overrides_with_all = ["fast", "best"])]
+    /// Set the level, from 1, the fastest, to 9, the smallest.
+    ///
+    /// The options -1 to -9 do the same. The default is 5. Level 9 adds a neural network to level
+    /// 8, and is many times slower.
+    #[arg(long, value_name = "N", overrides_with_all = ["fast", "best"], help_heading = STRENGTH)]
     level: Option<String>,
-    /// Level 1
-    #[arg(long, overrides_with = "best")]
+    /// Use level 1.
+    #[arg(long, overrides_with = "best", help_heading = STRENGTH)]
     fast: bool,
-    /// Level 8
-    #[arg(long)]
+    /// Use level 8.
+    #[arg(long, help_heading = STRENGTH)]
     best: bool,
 
-    /// Write to standard output
-    #[arg(short = 'c', long, alias = "to-stdout", overrides_with = "output")]
+    /// Write to standard output, and keep the source.
+    ///
+    /// It may also be spelled --to-stdout.
+    #[arg(short = 'c', long, visible_alias = "to-stdout", overrides_with = "output")]
     stdout: bool,
-    /// Write to this file
+    /// Write to this file.
+    ///
+    /// Joining several inputs into it takes -f.
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
-    /// Overwrite files, compress .trex files, use a terminal; with -dc, copy other data through
+    /// Overwrite files that exist.
+    ///
+    /// This also lets trex compress a .trex file again, and read or write an archive on a terminal.
+    /// With -dc, it copies through any file that is not an archive and does not end in .trex.
     #[arg(short, long)]
     pub force: bool,
-    /// Keep each source (the default)
+    /// Keep each source, which is the default.
     #[arg(short, long, overrides_with = "rm")]
     keep: bool,
-    /// Remove each source once its output is verified and on disk
+    /// Remove each source once its output is complete and on disk.
+    ///
+    /// When compressing, this turns on --verify.
     #[arg(long)]
     pub rm: bool,
-    /// Decode each block and compare it before it is written; --rm implies this
+    /// Check the archive while writing it.
+    ///
+    /// Each block is decompressed and compared with the input, which about doubles the work. This
+    /// is off by default, except with --rm.
     #[arg(long, overrides_with = "no_verify")]
     verify: bool,
-    /// Do not verify, even with --rm
+    /// Do not verify, even with --rm.
     #[arg(long)]
     no_verify: bool,
-    /// Take the files in folders, at any depth
+    /// Take the files in folders, at any depth.
+    ///
+    /// Compressing skips .trex files, and the other commands take only those. Links and special
+    /// files are skipped with a note.
     #[arg(short, long)]
     recursive: bool,
-    /// Print only errors
+    /// Print only errors.
     #[arg(short, long, action = ArgAction::Count, overrides_with = "verbose")]
     pub quiet: u8,
-    /// Print a line for each file
+    /// Print a line for each file.
     #[arg(short, long, action = ArgAction::Count)]
     pub verbose: u8,
-    /// For list, devices and selftest: print one JSON object a line
+    /// Print one JSON object a line, in place of a table.
+    ///
+    /// This goes with list, devices and selftest.
     #[arg(long)]
     pub json: bool,
 
-    /// Decompress only these bytes of the original, to standard output or -o
+    /// Decompress only these bytes of the original.
+    ///
+    /// The range runs from START up to, but not including, END, as in 1M..2M. Either may be left
+    /// out. The bytes go to standard output unless -o is given.
     #[arg(long, value_name = "START..END", value_parser = values::range)]
-    #[arg(conflicts_with_all = ["rm", "salvage"])]
+    #[arg(conflicts_with_all = ["rm", "salvage"], help_heading = PARTS)]
     pub range: Option<Range<u64>>,
-    /// Decompress what is left of a damaged archive, with zeros for what is lost
-    #[arg(long, conflicts_with = "rm")]
+    /// Decompress what is left of a damaged archive.
+    ///
+    /// What is lost becomes zeros, and each gap is reported. The output is kept, and the exit
+    /// status is 1 if there was any damage.
+    #[arg(long, conflicts_with = "rm", help_heading = PARTS)]
     pub salvage: bool,
-    /// Refuse to decode more than this from an archive
-    #[arg(long, value_name = "SIZE", value_parser = values::size::<u64>)]
+    /// Fail rather than decompress more than this from an archive.
+    ///
+    /// By default there is no limit.
+    #[arg(long, value_name = "SIZE", value_parser = values::size::<u64>, help_heading = PARTS)]
     pub max_output: Option<u64>,
-    /// When the input stalls for this many milliseconds, write out all of it so far
+    /// Write out what a pipe has given when it pauses for this many milliseconds.
+    ///
+    /// Frequent pauses make the archive larger. The default, 0, is never.
     #[arg(long, value_name = "MS", value_parser = values::count::<u64>)]
     pub flush_timeout: Option<u64>,
 
     #[command(flatten)]
     pub machine: Machine,
-    /// Print where the time went
+    /// Print where the time went.
+    ///
+    /// The totals go to standard error after the last file, even with -q.
     #[arg(long)]
     pub phases: bool,
 
-    /// A file from trex train, baked or none [default: auto, which is baked for small inputs]
-    #[arg(long, value_name = "FILE|none")]
+    /// Start from a prior, which is what trex learned from other text beforehand.
+    ///
+    /// Give a file from trex train, baked for the one that is built in, or none. The default, auto,
+    /// uses the built-in one where it helps, as on small inputs. An archive that is made with a
+    /// file cannot be restored without that file.
+    #[arg(long, value_name = "FILE|none", help_heading = STRENGTH)]
     pub prior: Option<PriorName>,
-    /// predict from the prior's counts, or only seed new contexts with them [default: predict]
-    #[arg(long, value_name = "USE", value_parser = values::prior_use)]
+    /// Choose how the prior is used: predict or seed.
+    ///
+    /// The default, predict, consults it for every byte. With seed, it is used only where trex has
+    /// learned nothing yet.
+    #[arg(long, value_name = "USE", value_parser = values::prior_use, help_heading = STRENGTH)]
     pub prior_use: Option<PriorUse>,
 
-    /// Add a stage to the level: embed or lstm. Level 9 has both
-    #[arg(long, value_name = "NAME", value_parser = values::stage)]
+    /// Add a predictor to the level: embed or lstm.
+    ///
+    /// The first is a table of learned vectors, and the second a neural network. This may be
+    /// repeated. Level 9 is level 8 with both, and other levels have neither by default.
+    #[arg(long, value_name = "NAME", value_parser = values::stage, help_heading = STRENGTH)]
     pub stage: Vec<StageName>,
-    /// LSTM weights in place of the baked ones, from trex train --lstm or PyTorch
-    #[arg(long, value_name = "FILE")]
+    /// Give the neural network these weights, in place of the built-in ones.
+    ///
+    /// They come from trex train --lstm or from PyTorch. Compressing takes this with -9 or --stage
+    /// lstm, and the archive cannot be restored without the same file.
+    #[arg(long, value_name = "FILE", help_heading = STRENGTH)]
     pub weights: Option<PathBuf>,
 
-    /// narrow, or wide as for a GPU
-    #[arg(long, value_parser = values::plan, help_heading = "Plan")]
+    /// Choose how threads share the work: narrow or wide.
+    ///
+    /// The narrow plan gives each thread a block. The wide plan, which a GPU needs, cuts one block
+    /// into many slices and shares those out. The default is narrow, or wide with a GPU option.
+    #[arg(long, value_parser = values::plan, help_heading = LAYOUT)]
     pub plan: Option<PlanKind>,
-    /// The lanes of a block
-    #[arg(long, value_name = "N", value_parser = values::count::<u32>, help_heading = "Plan")]
+    /// Cut each block into this many lanes.
+    ///
+    /// Lanes are slices that are compressed side by side. The narrow plan takes up to 8, and has
+    /// one or two by default. The wide plan takes up to 65,536, and by default has one for each
+    /// 32,000 bytes.
+    #[arg(long, value_name = "N", value_parser = values::count::<u32>, help_heading = LAYOUT)]
     pub lanes: Option<u32>,
-    /// The bytes that a lane codes in a wave
-    #[arg(long, value_name = "SIZE", value_parser = values::size::<u32>, help_heading = "Plan")]
+    /// Set how far each lane advances in one step.
+    ///
+    /// The default is 64K in the narrow plan, and 128 bytes in the wide one.
+    #[arg(long, value_name = "SIZE", value_parser = values::size::<u32>, help_heading = LAYOUT)]
     pub chunk: Option<u32>,
-    /// The history that a lane knows when a chunk starts [default: all]
-    #[arg(long, value_name = "SIZE|all", value_parser = values::overlap, help_heading = "Plan")]
+    /// Set how much of its past a lane remembers when a chunk starts.
+    ///
+    /// A size may be up to 64 times the chunk. The default is all.
+    #[arg(long, value_name = "SIZE|all", value_parser = values::overlap, help_heading = LAYOUT)]
     pub overlap: Option<Overlap>,
-    /// The length of a block
-    #[arg(long, value_name = "SIZE", value_parser = values::size::<usize>, help_heading = "Plan")]
+    /// Set the length of a block.
+    ///
+    /// A block is a part of the input that is compressed on its own, so smaller blocks let more
+    /// threads work, and compress less well. It may be from 1 byte to 1G. The default is 32M. In
+    /// the wide plan it is 64M, or 32,000,000 bytes with a prior.
+    #[arg(long, value_name = "SIZE", value_parser = values::size::<usize>, help_heading = LAYOUT)]
     pub block_size: Option<usize>,
-    /// Keep the lanes of the wide plan from learning from each other
-    #[arg(long, help_heading = "Plan")]
+    /// Keep the lanes of the wide plan from learning from each other.
+    ///
+    /// By default they share what they learn.
+    #[arg(long, help_heading = LAYOUT)]
     pub no_absorb: bool,
 }
 

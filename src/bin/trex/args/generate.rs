@@ -2,11 +2,11 @@
 
 use clap::{Parser, ValueEnum};
 
-/// Prints the man page, or completions for a shell
 #[derive(Parser)]
 #[command(name = "trex generate")]
 pub struct GenerateArgs {
-    /// What to print
+    /// Choose what to print: man, bash, zsh or fish.
+    #[arg(hide_possible_values = true)]
     pub what: Option<What>,
 }
 

@@ -3,29 +3,45 @@
 use anyhow::Result;
 use trex::{Device, Options};
 
-use super::environment::{cache_folder, threads, variable};
+use super::environment::{self, cache_folder, threads};
 use super::setter::set;
 use super::values;
 use crate::ui::messages;
 
-// A doc comment here would replace the help's opening.
+const HEADING: &str = "Threads, memory and devices";
+
 #[derive(clap::Args)]
 pub struct Machine {
-    /// How many threads code; 0 is all [default: 0]
+    /// Use this many threads.
+    ///
+    /// The default, 0, is all that the process may use. The number never changes an archive.
     #[arg(short = 'T', long, value_name = "N", value_parser = values::count::<usize>)]
+    #[arg(help_heading = HEADING)]
     pub threads: Option<usize>,
-    /// The memory limit [default: half of what is available]
-    #[arg(short = 'M', long, alias = "memlimit", value_name = "SIZE")]
-    #[arg(value_parser = values::size::<u64>)]
+    /// Set the memory limit.
+    ///
+    /// trex runs fewer threads to stay within it, and if even one is too many, it says how much it
+    /// needs. The default is half of what is available on Linux, and 4G elsewhere. It may also be
+    /// spelled --memlimit.
+    #[arg(short = 'M', long, visible_alias = "memlimit", value_name = "SIZE")]
+    #[arg(value_parser = values::size::<u64>, help_heading = HEADING)]
     pub memory: Option<u64>,
-    /// Use the wide plan on a GPU, or on the CPU if there is none
-    #[arg(long)]
+    /// Use a GPU if there is one.
+    ///
+    /// Compressing then uses the wide plan. If there is no GPU, or it fails, trex says so and goes
+    /// on with the CPU, which gives the same bytes.
+    #[arg(long, help_heading = HEADING)]
     pub gpu: bool,
-    /// As --gpu, with the CPU taking blocks too
-    #[arg(long)]
+    /// Use a GPU and the CPU together.
+    ///
+    /// The result is the same as with --gpu.
+    #[arg(long, help_heading = HEADING)]
     pub hybrid: bool,
-    /// Demand a back end: cpu, cuda[:N], or for level 9 vulkan[:N]
-    #[arg(long, value_parser = values::device)]
+    /// Use this device, and fail without it.
+    ///
+    /// Give cpu, cuda[:N] or vulkan[:N], as trex devices shows them. A Vulkan device runs only the
+    /// neural network of level 9. The default is the CPU.
+    #[arg(long, value_parser = values::device, help_heading = HEADING)]
     pub device: Option<Device>,
 }
 
@@ -40,7 +56,7 @@ impl Machine {
     }
 
     pub fn memory(&self) -> Result<Option<u64>> {
-        Ok(self.memory.or(variable("TREX_MEMORY", values::size)?))
+        Ok(self.memory.or(environment::MEMORY.get(values::size)?))
     }
 
     /// Options that say only what the work may use.

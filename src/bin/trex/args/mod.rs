@@ -6,6 +6,7 @@ pub mod coding;
 pub mod common;
 pub mod environment;
 pub mod generate;
+pub mod help;
 pub mod levels;
 pub mod machine;
 pub mod names;

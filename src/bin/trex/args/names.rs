@@ -49,26 +49,23 @@ pub const SUMMARY: &str = env!("CARGO_PKG_DESCRIPTION");
 pub const COMMANDS: [(&str, Name, &str); 10] = [
     ("compress", Name::Common(Mode::Compress), "Write FILE.trex for each FILE (the default)"),
     ("decompress", Name::Common(Mode::Decompress), "Restore FILE from each FILE.trex"),
-    ("test", Name::Common(Mode::Test), "Decode and check archives, writing nothing"),
-    ("list", Name::Common(Mode::List), "Describe archives"),
-    ("train", Name::Train, "Build a prior or LSTM weights from samples"),
-    ("bench", Name::Bench, "Measure size and speed over lists of settings"),
-    ("devices", Name::Common(Mode::Devices), "Show the back ends, and why any is missing"),
-    ("tune", Name::Tune, "Find the fastest kernels for level 9 on this machine"),
-    ("selftest", Name::Common(Mode::Selftest), "Check every back end against the reference"),
+    ("test", Name::Common(Mode::Test), "Check archives, without writing anything"),
+    ("list", Name::Common(Mode::List), "Show the sizes of archives"),
+    ("train", Name::Train, "Learn from samples, to compress small files better"),
+    ("bench", Name::Bench, "Measure size and speed on your files"),
+    (
+        "devices",
+        Name::Common(Mode::Devices),
+        "Show the CPU instructions and GPUs that trex can use",
+    ),
+    ("tune", Name::Tune, "Speed up level 9 on this machine"),
+    ("selftest", Name::Common(Mode::Selftest), "Check that the CPU and GPUs compute correctly"),
     ("generate", Name::Generate, "Print the man page, or completions for a shell"),
 ];
 
-/// The opening of `trex --help`.
-pub fn overview() -> String {
-    let mut text = format!("{SUMMARY}\n\nCommands:");
-    for (word, name, summary) in COMMANDS {
-        text += &format!("\n  {word:12}{summary}");
-        if !matches!(name, Name::Common(_)) {
-            text += &format!("; see trex {word} --help");
-        }
-    }
-    text
+/// The commands and their summaries, a line for each.
+pub fn table() -> String {
+    COMMANDS.map(|(word, _, summary)| format!("  {word:12}{summary}")).join("\n")
 }
 
 /// `None` if the first word is a flag or a file.

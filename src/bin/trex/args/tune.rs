@@ -7,44 +7,55 @@ use trex::Device;
 
 use super::values;
 
-/// Finds the fastest kernels for level 9 on this machine, and keeps them for later runs
 #[derive(Parser)]
 #[command(name = "trex tune", args_override_self = true)]
-#[command(
-    after_help = "Tuning never changes an archive. Winners are kept in TREX_CACHE, or the user's cache."
-)]
 pub struct TuneArgs {
-    /// cpu, cuda[:N] or vulkan[:N] [default: the CPU and every GPU]
+    /// Tune only this device: cpu, cuda[:N] or vulkan[:N].
+    ///
+    /// By default, the CPU and every GPU are tuned.
     #[arg(long, value_parser = values::device)]
     pub device: Option<Device>,
-    /// About how long each device may take
+    /// Spend about this long on each device.
+    ///
+    /// The default is 60.
     #[arg(long, value_name = "N", value_parser = values::count::<u32>, default_value = "60")]
+    #[arg(hide_default_value = true)]
     pub seconds: u32,
-    /// Decides which configurations are tried
+    /// Seed the random choice of what to try.
+    ///
+    /// The default is 1.
     #[arg(long, value_name = "N", value_parser = values::count::<u64>, default_value = "1")]
+    #[arg(hide_default_value = true)]
     pub seed: u64,
-    /// Time with weights that are in no cache, as those of a large model are
+    /// Time with weights that are not in the processor's cache, as those of a large network would
+    /// be.
     #[arg(long)]
     pub cold: bool,
-    /// LSTM weights in place of the baked ones
+    /// Tune for these weights, in place of the built-in ones.
     #[arg(long, value_name = "FILE")]
     pub weights: Option<PathBuf>,
-    /// The lanes of a wide block [default: 2048 on a GPU, else 128]
+    /// Cut the trial input into this many slices, which run side by side.
+    ///
+    /// The default is 2,048 on a GPU, and 128 otherwise.
     #[arg(long, value_name = "N", value_parser = values::count::<usize>)]
     pub lanes: Option<usize>,
-    /// Start from these values, and not from the default
+    /// Start from the default settings with these values changed.
+    ///
+    /// This needs --device. Use -v to see the names of its settings.
     #[arg(long, value_name = "KNOB=N,...", requires = "device")]
     pub start: Option<String>,
-    /// Never try these values together. Repeatable
+    /// Never try these values together.
+    ///
+    /// This needs --device, and may be repeated.
     #[arg(long, value_name = "KNOB=N,...", requires = "device")]
     pub deny: Vec<String>,
-    /// Print one JSON object for each device, with all its trials
+    /// Print one JSON object for each device, with all its trials.
     #[arg(long)]
     pub json: bool,
-    /// Print only results and errors
+    /// Print only results and errors.
     #[arg(short, long, action = ArgAction::Count, overrides_with = "verbose")]
     pub quiet: u8,
-    /// Print a line for each trial
+    /// Print a line for each trial.
     #[arg(short, long, action = ArgAction::Count)]
     pub verbose: u8,
 }

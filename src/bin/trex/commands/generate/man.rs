@@ -6,30 +6,13 @@ use clap_mangen::Man;
 use clap_mangen::roff::{Roff, bold, roman};
 
 use crate::args::common::CommonArgs;
-use crate::args::names::{COMMANDS, Name, SUMMARY};
+use crate::args::help::long::in_sentences;
+use crate::args::help::pages::{self, Page};
+use crate::args::names::{COMMANDS, Name};
 use crate::args::parse::definition;
 
-const DESCRIPTION: [&str; 4] = [
-    "trex packs logs, text, source and tables by context mixing. Any machine reads what any other \
-     wrote. Decompressing takes as long as compressing.",
-    "With no command it takes flags as gzip does: it compresses, or with -d, -t or -l it \
-     decompresses, tests or lists. Short flags cluster, as in -8cT4. The source is kept unless \
-     --rm is given.",
-    "Only the first word can be a command. For a file called test, write ./test.",
-    "trexcat is trex -dcf as one word. Sizes take K, M or G, as in 64K or 2GiB.",
-];
-
-const ENVIRONMENT: [(&str, &str); 6] = [
-    ("TREX_LEVEL, TREX_THREADS, TREX_MEMORY", "Defaults for the level, -T and -M"),
-    ("TREX_GPU_CHUNK", "The default for --chunk in the wide plan"),
-    ("TREX_GPU_OVERLAP", "The default for --overlap in the wide plan"),
-    ("TREX_PRIOR_PATH", "Folders in which decoding looks for a trained prior"),
-    ("TREX_CACHE", "The folder in which trex tune keeps its winners"),
-    ("TREX_ISA", "scalar, neon, avx2 or avx512: the CPU path to use in place of the fastest"),
-];
-
 pub fn page() -> Result<String> {
-    let common = Man::new(CommonArgs::command().about(SUMMARY)).title("TREX");
+    let common = Man::new(in_sentences(CommonArgs::command())).title("TREX");
     let mut page = Vec::new();
     common.render_title(&mut page)?;
     common.render_name_section(&mut page)?;
@@ -49,8 +32,8 @@ fn opening() -> Roff {
     roff.control("SH", ["SYNOPSIS"]);
     roff.text([bold("trex"), roman(" [COMMAND] [OPTIONS] [FILE]...")]).control("br", []);
     roff.text([bold("trexcat"), roman(" [OPTIONS] [FILE]...")]);
-    roff.control("SH", ["DESCRIPTION"]).text([roman(DESCRIPTION[0])]);
-    for paragraph in &DESCRIPTION[1..] {
+    roff.control("SH", ["DESCRIPTION"]);
+    for paragraph in pages::TREX.description {
         roff.control("PP", []).text([roman(*paragraph)]);
     }
     list(&mut roff, "COMMANDS", &COMMANDS.map(|(word, _, summary)| (word, summary)));
@@ -59,7 +42,8 @@ fn opening() -> Roff {
 
 /// A section for a command with flags of its own, in which clap's sections become subsections.
 fn own_options(word: &str, name: Name) -> Result<String> {
-    let man = Man::new(definition(name));
+    let man =
+        Man::new(in_sentences(definition(name)).about(Page::of(name).description.join("\n\n")));
     let mut sections = Vec::new();
     man.render_description_section(&mut sections)?;
     man.render_options_section(&mut sections)?;
@@ -69,9 +53,15 @@ fn own_options(word: &str, name: Name) -> Result<String> {
 
 fn closing() -> Roff {
     let mut roff = Roff::new();
-    list(&mut roff, "ENVIRONMENT", &ENVIRONMENT);
+    let variables = pages::TREX.variables.iter().map(|it| (it.name, it.meaning));
+    list(&mut roff, "ENVIRONMENT", &variables.collect::<Vec<_>>());
     roff.control("SH", ["EXIT STATUS"]);
     roff.text([roman("0 on success, and 1 after any error.")]);
+    roff.control("SH", ["EXAMPLES"]).control("nf", []);
+    for line in pages::TREX.examples().unwrap_or_default().lines() {
+        roff.text([roman(line.trim_start())]);
+    }
+    roff.control("fi", []);
     roff
 }
 
