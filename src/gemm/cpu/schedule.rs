@@ -46,9 +46,13 @@ impl<T: Encode> Job<'_, T> {
         }
         let tasks = self.tasks(batches);
         if tasks > 1 && batches > 1 && layout.batches_follow() {
-            let matrices = c.par_chunks_mut(layout.batch_stride).take(batches).enumerate();
-            matrices.with_min_len(batches.div_ceil(4 * tasks)).for_each(|(batch, c)| {
-                self.matrix(batch, c, self.tasks(1).min(tasks.div_ceil(batches)));
+            let (group, each) =
+                (batches.div_ceil(4 * tasks), self.tasks(1).min(tasks.div_ceil(batches)));
+            let groups = c.chunks_mut(group.saturating_mul(layout.batch_stride));
+            in_parallel((0..batches).step_by(group).zip(groups), |(first, c)| {
+                for (batch, c) in (first..batches).zip(c.chunks_mut(layout.batch_stride)) {
+                    self.matrix(batch, c, each);
+                }
             });
         } else {
             for batch in 0..batches {
@@ -98,8 +102,8 @@ impl<T: Encode> Job<'_, T> {
     fn split_rows<O: Finish<Sum = T::Sum>>(&self, whole: &Region, tasks: usize, c: &mut [O]) {
         let (m, stride) = (self.problem.m, self.problem.c.stride);
         let height = m.div_ceil(tasks).next_multiple_of(self.product.kernel.tile_rows());
-        let bands = c.par_chunks_mut(height.saturating_mul(stride)).take(m.div_ceil(height));
-        bands.enumerate().for_each(|(band, c)| {
+        let bands = c.chunks_mut(height.saturating_mul(stride)).take(m.div_ceil(height));
+        in_parallel(bands.enumerate(), |(band, c)| {
             let rows = band * height..m.min((band + 1) * height);
             self.region(&Region { rows, ..whole.clone() }, c, stride);
         });
@@ -115,7 +119,7 @@ impl<T: Encode> Job<'_, T> {
                 rows.push(piece);
             }
         }
-        strips.into_par_iter().for_each(|(strip, mut rows)| {
+        in_parallel(strips.into_iter(), |(strip, mut rows)| {
             let mut copy = Vec::new();
             for cols in pieces(strip.clone(), self.product.block_cols(strip.len())) {
                 let within = cols.start - strip.start..cols.end - strip.start;
@@ -145,10 +149,11 @@ impl<T: Encode> Job<'_, T> {
         };
         let mut staged = STAGED.take();
         let words = staged.first(k.div_ceil(len) * m * n);
+        let outs = words.chunks_mut(m * n).enumerate();
         if parallel {
-            words.par_chunks_mut(m * n).enumerate().for_each(sum_part);
+            in_parallel(outs, sum_part);
         } else {
-            words.chunks_mut(m * n).enumerate().for_each(sum_part);
+            outs.for_each(sum_part);
         }
         let (sums, rest) = cast_slice_mut::<_, T::Sum>(words).split_at_mut(m * n);
         rest.chunks(m * n).for_each(|part| combine(sums, part, Sum::plus));
@@ -195,4 +200,18 @@ impl<T: Encode> Job<'_, T> {
             O::finish(&epilogue, sums, &mut out[..cols.len()]);
         }
     }
+}
+
+/// Shares `items` among the threads of the current pool.
+///
+/// The tasks are boxed so that rayon is compiled once, and not for each split of each type.
+fn in_parallel<I: Send>(items: impl Iterator<Item = I>, work: impl Fn(I) + Sync) {
+    fn run(tasks: Vec<Box<dyn FnOnce() + Send + '_>>) {
+        tasks.into_par_iter().for_each(|task| task());
+    }
+    let (work, mut tasks) = (&work, Vec::<Box<dyn FnOnce() + Send>>::new());
+    for item in items {
+        tasks.push(Box::new(move || work(item)));
+    }
+    run(tasks);
 }

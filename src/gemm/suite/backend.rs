@@ -58,14 +58,27 @@ impl<T: Encode + Number> Input for T {}
 pub trait Outcome: Finish + Number {}
 impl<O: Finish + Number> Outcome for O {}
 
-/// Runs a case, and returns all of C's buffer whether or not that succeeded.
-pub(super) fn call(backend: &impl Backend, case: &Case, data: &Data) -> (Result<()>, Vec<f64>) {
-    match (case.types.input, case.types.output) {
-        (Format::F32, _) => call_as::<f32, f32, f32>(backend, case, data),
-        (Format::Bf16, _) => call_as::<bf16, f32, f32>(backend, case, data),
-        (Format::F16, _) => call_as::<f16, f32, f32>(backend, case, data),
-        (_, Format::I8) => call_as::<i8, i32, i8>(backend, case, data),
-        _ => call_as::<i8, i32, i32>(backend, case, data),
+/// A [`Backend`] without its type parameters, so that the checks are compiled once for all of them.
+pub(super) trait Untyped: Sync {
+    fn another(&self) -> Result<Box<dyn Untyped + '_>>;
+
+    /// Runs a case, and returns all of C's buffer whether or not that succeeded.
+    fn call(&self, case: &Case, data: &Data) -> (Result<()>, Vec<f64>);
+}
+
+impl<B: Backend> Untyped for B {
+    fn another(&self) -> Result<Box<dyn Untyped + '_>> {
+        Ok(Box::new(Backend::another(self)?))
+    }
+
+    fn call(&self, case: &Case, data: &Data) -> (Result<()>, Vec<f64>) {
+        match (case.types.input, case.types.output) {
+            (Format::F32, _) => call_as::<f32, f32, f32>(self, case, data),
+            (Format::Bf16, _) => call_as::<bf16, f32, f32>(self, case, data),
+            (Format::F16, _) => call_as::<f16, f32, f32>(self, case, data),
+            (_, Format::I8) => call_as::<i8, i32, i8>(self, case, data),
+            _ => call_as::<i8, i32, i32>(self, case, data),
+        }
     }
 }
 

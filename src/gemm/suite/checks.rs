@@ -4,7 +4,7 @@ use std::thread;
 
 use fastrand::Rng;
 
-use super::backend::{self, Backend};
+use super::backend::{Backend, Untyped};
 use super::case::{Case, TYPES, Types};
 use super::data::Data;
 use super::oracle::{self, Verdict};
@@ -53,9 +53,11 @@ pub struct Report {
 }
 
 /// Runs the whole suite.
-pub fn run<B: Backend>(backend: &B, settings: Settings) -> Report {
+pub fn run(backend: &impl Backend, settings: Settings) -> Report {
     let mut suite = Suite {
         backend,
+        max_work: backend.max_work(),
+        types: TYPES.into_iter().filter(|types| backend.supports(types.input)).collect(),
         seed: settings.seed,
         rng: Rng::with_seed(settings.seed),
         report: Report::default(),
@@ -69,14 +71,17 @@ pub fn run<B: Backend>(backend: &B, settings: Settings) -> Report {
     suite.report
 }
 
-struct Suite<'a, B> {
-    backend: &'a B,
+struct Suite<'a> {
+    backend: &'a dyn Untyped,
+    max_work: usize,
+    /// Those that the back end supports.
+    types: Vec<Types>,
     seed: u64,
     rng: Rng,
     report: Report,
 }
 
-impl<B: Backend> Suite<'_, B> {
+impl Suite<'_> {
     fn record(&mut self, part: &str, case: &Case, verdict: Verdict) {
         self.report.cases += 1;
         if let Err(fault) = verdict {
@@ -86,19 +91,11 @@ impl<B: Backend> Suite<'_, B> {
         }
     }
 
-    fn fuzz_work(&self) -> usize {
-        self.backend.max_work().min(FUZZ_WORK)
-    }
-
     /// Cases that take the back end's types in turn.
     fn random_cases(&mut self, count: usize) -> Vec<Case> {
-        let work = self.fuzz_work();
-        let types = self.types().into_iter().cycle().take(count);
-        types.map(|types| Case::random(&mut self.rng, types, work)).collect()
-    }
-
-    fn types(&self) -> Vec<Types> {
-        TYPES.into_iter().filter(|types| self.backend.supports(types.input)).collect()
+        let work = self.max_work.min(FUZZ_WORK);
+        let types = self.types.iter().cycle().take(count);
+        types.map(|&types| Case::random(&mut self.rng, types, work)).collect()
     }
 
     fn fuzz(&mut self, count: usize) {
@@ -109,9 +106,9 @@ impl<B: Backend> Suite<'_, B> {
     }
 
     fn refusals(&mut self) {
-        for types in self.types() {
+        for types in self.types.clone() {
             for (name, case, data) in refusals::all(&mut self.rng, types) {
-                let verdict = match backend::call(self.backend, &case, &data) {
+                let verdict = match self.backend.call(&case, &data) {
                     (Ok(()), _) => Err("it was not refused".into()),
                     (_, c) if !same_bits(&c, &data.c.values) => Err("it wrote to C".into()),
                     _ => Ok(()),
@@ -123,8 +120,8 @@ impl<B: Backend> Suite<'_, B> {
 
     /// A tall K is where a back end is tempted to add in whatever order its threads finish.
     fn repeats(&mut self) {
-        for types in self.types() {
-            let work = self.fuzz_work() / 2;
+        for types in self.types.clone() {
+            let work = self.max_work.min(FUZZ_WORK) / 2;
             let case = Case::dense(&mut self.rng, types, [9, 4500, 25], work);
             let verdict = check_repeats(self.backend, &case);
             self.record("repeats", &case, verdict);
@@ -132,9 +129,9 @@ impl<B: Backend> Suite<'_, B> {
     }
 
     fn large_sizes(&mut self) {
-        for types in self.types() {
+        for types in self.types.clone() {
             for shape in LARGE_SHAPES {
-                let case = Case::dense(&mut self.rng, types, shape, self.backend.max_work());
+                let case = Case::dense(&mut self.rng, types, shape, self.max_work);
                 let verdict = check(self.backend, &case, LARGE_SAMPLES);
                 self.record("large sizes", &case, verdict);
             }
@@ -145,7 +142,7 @@ impl<B: Backend> Suite<'_, B> {
         let (backend, cases) = (self.backend, self.random_cases(CONTEXTS * CASES_PER_CONTEXT));
         let work = |cases: &[Case]| -> Result<Vec<Verdict>, String> {
             let context = backend.another().map_err(|error| error.to_string())?;
-            Ok(cases.iter().map(|case| check(&context, case, usize::MAX)).collect())
+            Ok(cases.iter().map(|case| check(&*context, case, usize::MAX)).collect())
         };
         thread::scope(|scope| {
             let start =
@@ -164,17 +161,17 @@ impl<B: Backend> Suite<'_, B> {
     }
 }
 
-fn output_of(backend: &impl Backend, case: &Case, data: &Data) -> Result<Vec<f64>, String> {
-    let (result, c) = backend::call(backend, case, data);
+fn output_of(backend: &dyn Untyped, case: &Case, data: &Data) -> Result<Vec<f64>, String> {
+    let (result, c) = backend.call(case, data);
     result.map(|()| c).map_err(|error| error.to_string())
 }
 
-fn check(backend: &impl Backend, case: &Case, samples: usize) -> Verdict {
+fn check(backend: &dyn Untyped, case: &Case, samples: usize) -> Verdict {
     let data = Data::new(case);
     oracle::check(case, &data, &output_of(backend, case, &data)?, samples)
 }
 
-fn check_repeats(backend: &impl Backend, case: &Case) -> Verdict {
+fn check_repeats(backend: &dyn Untyped, case: &Case) -> Verdict {
     let data = Data::new(case);
     let first = output_of(backend, case, &data)?;
     oracle::check(case, &data, &first, usize::MAX)?;
