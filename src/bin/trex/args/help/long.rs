@@ -15,7 +15,7 @@ pub fn help(page: &Page, definition: Command) -> Command {
     if page.lists_commands() {
         about += &format!("\n\nCommands:\n{}", names::table());
     }
-    let closing = [ignored_flags(page, &definition), variables(page), examples(page)];
+    let closing = [ignored_flags(page, &definition), variables(page), Some(examples(page))];
     let closing: Vec<_> = closing.into_iter().flatten().collect();
     let command = in_sentences(definition).mut_args(|arg| {
         let id = arg.get_id().as_str();
@@ -27,7 +27,7 @@ pub fn help(page: &Page, definition: Command) -> Command {
     });
     command
         .long_about(about)
-        .override_usage(page.usage().unwrap_or_default())
+        .override_usage(page.usage())
         .after_long_help(closing.join("\n\n"))
         .term_width(WIDTH)
 }
@@ -78,6 +78,6 @@ fn variables(page: &Page) -> Option<String> {
     (!entries.is_empty()).then(|| format!("Environment:\n{}", entries.join("\n")))
 }
 
-fn examples(page: &Page) -> Option<String> {
-    page.examples().map(|lines| format!("Examples:\n{lines}"))
+fn examples(page: &Page) -> String {
+    format!("Examples:\n{}", page.examples().collect::<Vec<_>>().join("\n"))
 }

@@ -61,16 +61,13 @@ impl Page {
         self.short.contains(COMMANDS_MARK)
     }
 
-    pub fn usage(&self) -> Option<&'static str> {
-        self.paragraph("Usage: ")
+    pub fn usage(&self) -> &'static str {
+        self.short.lines().find_map(|line| line.strip_prefix("Usage: ")).unwrap_or_default()
     }
 
-    pub fn examples(&self) -> Option<&'static str> {
-        self.paragraph("Examples:\n")
-    }
-
-    fn paragraph(&self, heading: &str) -> Option<&'static str> {
-        self.short.split("\n\n").find_map(|paragraph| paragraph.strip_prefix(heading))
+    pub fn examples(&self) -> impl Iterator<Item = &'static str> {
+        let lines = self.short.lines().skip_while(|line| *line != "Examples:");
+        lines.skip(1).take_while(|line| !line.is_empty())
     }
 }
 

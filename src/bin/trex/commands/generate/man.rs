@@ -58,7 +58,7 @@ fn closing() -> Roff {
     roff.control("SH", ["EXIT STATUS"]);
     roff.text([roman("0 on success, and 1 after any error.")]);
     roff.control("SH", ["EXAMPLES"]).control("nf", []);
-    for line in pages::TREX.examples().unwrap_or_default().lines() {
+    for line in pages::TREX.examples() {
         roff.text([roman(line.trim_start())]);
     }
     roff.control("fi", []);
