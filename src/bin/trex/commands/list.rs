@@ -8,6 +8,7 @@ use serde_json::json;
 use trex::{ArchiveInfo, PriorId};
 
 use crate::args::common::CommonArgs;
+use crate::io::archive;
 use crate::io::input::{self, Input};
 use crate::io::walk::Wanted;
 use crate::ui::escape;
@@ -30,7 +31,7 @@ pub fn run(args: &CommonArgs) -> Result<()> {
     let mut needs_headings = !args.json;
     input::for_each(&args.inputs(Wanted::Archives), |mut input| {
         input.refuse_terminal(args.force)?;
-        let info = trex::list(&mut input)?;
+        let info = archive::list(&mut input)?;
         if std::mem::take(&mut needs_headings) {
             writeln!(io::stdout(), "{}", row(HEADINGS.map(String::from)))?;
         }

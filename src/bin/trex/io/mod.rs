@@ -1,5 +1,6 @@
 //! Files and streams: finding and reading inputs, and writing outputs so that no data is lost.
 
+pub mod archive;
 mod atomic_file;
 pub mod buffered;
 pub mod input;

@@ -25,7 +25,7 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn stdout(sources: &impl Sources) -> Result<Output> {
+    pub fn stdout(sources: &dyn Sources) -> Result<Output> {
         if let Ok(stdout) = Handle::stdout() {
             ensure!(!sources.include(&stdout), SAME_FILE);
             refuse_if_protected(protected::role_of_file(&stdout))?;
@@ -35,7 +35,7 @@ impl Output {
     }
 
     /// The output that the user named, which may be a device, a pipe or a link.
-    pub fn named(path: &Path, sources: &impl Sources, force: bool) -> Result<Output> {
+    pub fn named(path: &Path, sources: &dyn Sources, force: bool) -> Result<Output> {
         let name = escaped(path);
         let Ok(metadata) = fs::metadata(path) else {
             return Output::file(path, sources, force);
@@ -62,7 +62,7 @@ impl Output {
     }
 
     /// A regular file, which appears at `path` on [`commit`](Output::commit).
-    pub fn file(path: &Path, sources: &impl Sources, force: bool) -> Result<Output> {
+    pub fn file(path: &Path, sources: &dyn Sources, force: bool) -> Result<Output> {
         let name = escaped(path);
         let cannot_create = || format!("cannot create {name}");
         match fs::symlink_metadata(path) {
@@ -100,7 +100,7 @@ impl Output {
         atomic.is_some_and(|atomic| atomic.path.symlink_metadata().is_ok())
     }
 
-    pub fn refuse_to_replace(&self, sources: &impl Sources) -> Result<()> {
+    pub fn refuse_to_replace(&self, sources: &dyn Sources) -> Result<()> {
         let atomic = self.atomic.as_ref();
         let is_input = atomic.is_some_and(|atomic| is_file_of(&atomic.path, sources));
         ensure!(!is_input, SAME_FILE);
@@ -153,7 +153,7 @@ fn refuse_if_protected(role: Option<&str>) -> Result<()> {
     role.map_or(Ok(()), |role| bail!("the output is {role} that is in use; choose another output"))
 }
 
-fn is_file_of(path: &Path, sources: &impl Sources) -> bool {
+fn is_file_of(path: &Path, sources: &dyn Sources) -> bool {
     // Taking a handle opens the file, which for a pipe would wait.
     path.is_file() && Handle::from_path(path).is_ok_and(|handle| sources.include(&handle))
 }

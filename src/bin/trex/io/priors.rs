@@ -44,7 +44,7 @@ fn candidates() -> HashMap<u32, Vec<PathBuf>> {
     for folder in env::split_paths(&env::var_os("TREX_PRIOR_PATH").unwrap_or_default()) {
         let entries = fs::read_dir(folder).into_iter().flatten().map_while(Result::ok);
         let mut paths: Vec<_> = entries.map(|it| it.path()).filter(|it| it.is_file()).collect();
-        paths.sort();
+        paths.sort_unstable();
         for path in paths {
             if let Ok(id) = claimed_id(&path) {
                 by_id.entry(id).or_default().push(path);

@@ -25,7 +25,7 @@ impl Progress {
     pub fn start(
         options: &Options,
         is_wanted: bool,
-        len: impl FnOnce() -> Option<u64>,
+        len: &dyn Fn() -> Option<u64>,
     ) -> (Progress, Options) {
         let progress = if is_wanted { Progress::of_bytes(len) } else { Progress(None) };
         let options = match progress.0 {
@@ -36,8 +36,8 @@ impl Progress {
     }
 
     /// A bar that counts bytes. `len` is only asked if the bar could appear.
-    pub fn of_bytes(len: impl FnOnce() -> Option<u64>) -> Progress {
-        Progress::new(|| {
+    pub fn of_bytes(len: &dyn Fn() -> Option<u64>) -> Progress {
+        Progress::new(&|| {
             let len = len();
             (len, len.map_or(WITHOUT_LENGTH, |_| WITH_LENGTH).into())
         })
@@ -45,7 +45,7 @@ impl Progress {
 
     /// A bar for work of `len` slow steps. It appears at once, and its clock runs between them.
     pub fn of_steps(label: &str, len: u64) -> Progress {
-        let progress = Progress::new(|| (Some(len), format!("{label} {STEPS}")));
+        let progress = Progress::new(&|| (Some(len), format!("{label} {STEPS}")));
         if let Some(bar) = &progress.0 {
             bar.set_draw_target(ProgressDrawTarget::stderr());
             bar.enable_steady_tick(DELAY);
@@ -53,7 +53,7 @@ impl Progress {
         progress
     }
 
-    fn new(len_and_template: impl FnOnce() -> (Option<u64>, String)) -> Progress {
+    fn new(len_and_template: &dyn Fn() -> (Option<u64>, String)) -> Progress {
         if status::is_quiet() || !io::stderr().is_terminal() {
             return Progress(None);
         }

@@ -12,7 +12,7 @@ use crate::args::coding::Coding;
 use crate::args::machine::Machine;
 use crate::args::prior::PriorChoice;
 use crate::args::values;
-use crate::io::buffered;
+use crate::io::archive;
 use crate::ui::progress::Progress;
 
 /// A shorter call is repeated for this long, and its fastest run counts.
@@ -131,16 +131,15 @@ impl Runner<'_> {
 
 fn round_trip(content: &[u8], options: &Options) -> Result<Cost> {
     let bytes = content.len() as u64;
-    let (_bar, options) = Progress::start(options, true, || Some(2 * bytes));
-    let (archive, there) = fastest(|| trex::compress(content, &options))?;
+    let (_bar, options) = Progress::start(options, true, &|| Some(2 * bytes));
+    let (packed, there) = fastest(|| trex::compress(content, &options))?;
     let (restored, back) = fastest(|| {
         // Unlike `decompress_with`, this keeps the copy out of the memory limit.
         let mut restored = Vec::with_capacity(content.len());
-        let mut decoder = trex::Decoder::with_options(&archive[..], &options)?;
-        buffered::copy(&mut decoder, &mut restored).map(|()| restored)
+        archive::decompress(&mut &packed[..], &mut restored, &options).map(|()| restored)
     })?;
     ensure!(restored == content, "the round trip changed the data; check this machine's memory");
-    Ok(Cost { bytes, compressed: archive.len() as u64, times: [there, back] })
+    Ok(Cost { bytes, compressed: packed.len() as u64, times: [there, back] })
 }
 
 fn fastest(call: impl Fn() -> trex::Result<Vec<u8>>) -> Result<(Vec<u8>, Duration)> {

@@ -132,15 +132,25 @@ impl Grid {
         values: &[T],
         set: impl Fn(&mut Point, &T) -> String,
     ) -> Result<()> {
+        self.vary_by_index(&has_effect, values.len(), &|point, at| set(point, &values[at]))
+    }
+
+    /// Not generic, so that it is compiled once and not for each list.
+    fn vary_by_index(
+        &mut self,
+        has_effect: &dyn Fn(&Point) -> bool,
+        len: usize,
+        set: &dyn Fn(&mut Point, usize) -> String,
+    ) -> Result<()> {
         for point in std::mem::take(&mut self.0) {
-            if values.is_empty() || !has_effect(&point) {
+            if len == 0 || !has_effect(&point) {
                 self.push(point)?;
                 continue;
             }
-            for value in values {
+            for at in 0..len {
                 let mut point = point.clone();
-                let name = set(&mut point, value);
-                point.varied.extend((values.len() > 1).then_some(name));
+                let name = set(&mut point, at);
+                point.varied.extend((len > 1).then_some(name));
                 self.push(point)?;
             }
         }

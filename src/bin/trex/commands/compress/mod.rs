@@ -60,7 +60,7 @@ impl Direction for Compress {
             self.force || !output.is_terminal(),
             "an archive is not written to a terminal; redirect it, use -f, or see trex --help"
         );
-        let (_bar, options) = Progress::start(&self.options, !output.is_terminal(), || input.len);
+        let (_bar, options) = Progress::start(&self.options, !output.is_terminal(), &|| input.len);
         let mut encoder = Encoder::new(output, &options)?;
         // A regular file does not stall, however slow its disk is.
         match self.flush_timeout.filter(|_| input.metadata.is_none()) {

@@ -7,7 +7,7 @@ use std::io::{BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use trex::{Decoder, Options};
+use trex::Options;
 
 use self::salvage::Salvage;
 use crate::args::common::CommonArgs;
@@ -15,9 +15,9 @@ use crate::args::options;
 use crate::io::buffered::{self, READ_LEN};
 use crate::io::input::Input;
 use crate::io::output::Output;
-use crate::io::suffix;
 use crate::io::transfer::{self, Direction};
 use crate::io::walk::Wanted;
+use crate::io::{archive, suffix};
 use crate::ui::progress::Progress;
 
 pub fn run(args: &CommonArgs) -> Result<()> {
@@ -51,18 +51,18 @@ impl Decompress<'_> {
         copies_other_data: bool,
     ) -> Result<()> {
         if let Some(range) = self.args.range.clone() {
-            let (_bar, options) = Progress::start(&self.options, shows_bar, || None);
-            trex::decompress_range(input, range, output, &options)?;
+            let (_bar, options) = Progress::start(&self.options, shows_bar, &|| None);
+            archive::decompress_range(input, range, output, &options)?;
             return Ok(());
         }
-        let (_bar, options) = Progress::start(&self.options, shows_bar, || content_len(input));
+        let (_bar, options) = Progress::start(&self.options, shows_bar, &|| content_len(input));
         let mut opening = Vec::new();
         input.take(3).read_to_end(&mut opening)?;
         let mut reader = BufReader::with_capacity(READ_LEN, opening.chain(input));
         if copies_other_data && !trex::is_archive(&opening) {
             buffered::copy(&mut reader, output)?;
         } else {
-            buffered::copy(&mut Decoder::with_options(reader, &options)?, output)?;
+            archive::decompress(&mut reader, output, &options)?;
         }
         Ok(())
     }
@@ -100,5 +100,5 @@ fn content_len(input: &Input) -> Option<u64> {
     if path.starts_with("/dev") {
         return None;
     }
-    Some(trex::list(File::open(path).ok()?).ok()?.uncompressed)
+    Some(archive::list(&mut File::open(path).ok()?).ok()?.uncompressed)
 }

@@ -8,8 +8,8 @@ use trex::Options;
 
 use crate::io::input::Input;
 use crate::io::output::Output;
-use crate::io::suffix;
 use crate::io::transfer::Direction;
+use crate::io::{archive, suffix};
 use crate::ui::escape::escaped;
 use crate::ui::progress::Progress;
 use crate::ui::{errors, messages};
@@ -38,16 +38,16 @@ impl Direction for Salvage {
     /// Damage is reported here and not returned, so that the output is kept.
     fn code(&self, input: &mut Input, output: &mut Output) -> Result<()> {
         let name = input.name.clone();
-        let mut archive = input.file.try_clone()?;
+        let mut file = input.file.try_clone()?;
         if !input.can_seek() {
-            archive = tempfile::tempfile().context("cannot create a temporary file")?;
-            io::copy(input, &mut archive).context("cannot copy it to a temporary file")?;
-            archive.rewind()?;
+            file = tempfile::tempfile().context("cannot create a temporary file")?;
+            io::copy(input, &mut file).context("cannot copy it to a temporary file")?;
+            file.rewind()?;
         }
-        let start = archive.stream_position()?;
-        let (_bar, options) = Progress::start(&self.options, !output.is_terminal(), || None);
-        let gaps = trex::salvage(&archive, output, &options)?;
-        input.bytes_read = archive.seek(SeekFrom::End(0))?.saturating_sub(start);
+        let start = file.stream_position()?;
+        let (_bar, options) = Progress::start(&self.options, !output.is_terminal(), &|| None);
+        let gaps = archive::salvage(&mut file, output, &options)?;
+        input.bytes_read = file.seek(SeekFrom::End(0))?.saturating_sub(start);
 
         for gap in &gaps {
             let offset = gap.offset;
@@ -63,9 +63,9 @@ impl Direction for Salvage {
                 None => anyhow!("{name}: a gap of unknown length at byte {offset}"),
             });
         }
-        archive.seek(SeekFrom::Start(start))?;
+        file.seek(SeekFrom::Start(start))?;
         if gaps.is_empty() {
-            match trex::list(&archive) {
+            match archive::list(&mut file) {
                 Ok(_) => {}
                 Err(trex::Error::Io(error)) => return Err(error.into()),
                 Err(error) => {

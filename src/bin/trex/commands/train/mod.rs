@@ -59,7 +59,7 @@ pub fn run(args: &TrainArgs) -> Result<()> {
         if let Some(checkpoint) = &args.checkpoint {
             trainer = checkpoint::attach(trainer, checkpoint, &samples)?;
         }
-        samples::read(|sample| trainer.add(sample), &samples, len, args.force)?;
+        samples::read(&mut |sample| trainer.add(sample), &samples, len, args.force)?;
         let progress = Progress::of_steps("training", 100);
         let trained = trainer.on_progress(progress.placer()).finish()?;
         output = kept.map_or_else(open, Ok)?;
@@ -67,7 +67,7 @@ pub fn run(args: &TrainArgs) -> Result<()> {
         lstm_summary(&trained)
     } else {
         let mut trainer = set(trainer, threads, Trainer::threads);
-        samples::read(|sample| trainer.add(sample), &samples, len, args.force)?;
+        samples::read(&mut |sample| trainer.add(sample), &samples, len, args.force)?;
         let progress = Progress::of_steps("training", 100);
         let trained = trainer.on_progress(progress.placer()).finish()?;
         output.write_all(trained.prior.as_bytes())?;

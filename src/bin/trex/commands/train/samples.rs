@@ -22,12 +22,12 @@ pub fn total_len(samples: &[PathBuf]) -> Result<Option<u64>> {
 }
 
 pub fn read(
-    mut add_sample: impl FnMut(Counted) -> trex::Result<()>,
+    add_sample: &mut dyn FnMut(Counted) -> trex::Result<()>,
     samples: &[PathBuf],
     len: Option<u64>,
     force: bool,
 ) -> Result<()> {
-    let progress = Progress::of_bytes(|| len);
+    let progress = Progress::of_bytes(&|| len);
     let advance = progress.mover();
     for path in samples {
         input::with(path, |input| {
