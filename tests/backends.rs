@@ -160,7 +160,7 @@ fn alphabets_in_random_plans(isa: Isa) {
         if seed >= 24 {
             options = options.overlap(Overlap::Bytes(random.u32(..300)));
         }
-        // The repeat has matches spell their bytes too, and breaks off their sure runs.
+        // The repeat has matches spell their bytes too, and breaks off their flagged runs.
         let mut input = inputs::varied(random.usize(2_000..4_000), seed).repeat(2);
         input.iter_mut().step_by(211).for_each(|byte| *byte = random.u8(..));
         assert!(agree(isa, &input, &options.no_prior()));

@@ -29,7 +29,7 @@ pub fn cases() -> Vec<Vec<u8>> {
         choices[1] = choices[1] & !1 | number >> 3 & 1;
         choices[6] = number >> 4 | [0xFC, 0x0C].get(usize::from(number % 11)).unwrap_or(&0);
         let content = match number % 3 {
-            // The shortest contents that earn alphabets, and the filter for calls.
+            // The shortest contents that earn alphabets, and the x86 transform.
             _ if number < 16 && number & 3 == 0 => varied(1_200, random.u64(..)),
             _ if number == 1 => machine_code(400, 2, random.u64(..)),
             0 => mixed(150, 60, random.u64(..)),

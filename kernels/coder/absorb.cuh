@@ -63,13 +63,13 @@ INLINE void count(Bucket* bucket, Update update) {
 }
 
 // A block's last wave is not absorbed, although a longer block of the batch may go on.
-INLINE bool goes_on(const Block& block, const Launch& launch) {
+INLINE bool goes_on(const BlockState& block, const Launch& launch) {
     return launch.wave_end < block.lane_len;
 }
 
 // Shares out this launch's part of a lane's log.
 template <class Row, class Apply>
-INLINE void for_each_update(const Block& block, const Launch& launch, u32 lane, Apply apply) {
+INLINE void for_each_update(const BlockState& block, const Launch& launch, u32 lane, Apply apply) {
     if (length_of(block, lane) <= launch.wave_start) return;
     Bucket* learned = at<Bucket>(block.tables[Row::ADAPTIVE]);
     const Update* updates = updates_of<Row>(block, lane);
@@ -84,7 +84,7 @@ INLINE void for_each_update(const Block& block, const Launch& launch, u32 lane, 
 }
 
 template <class Row>
-INLINE void step_choice(const Block& block, u32 choice) {
+INLINE void step_choice(const BlockState& block, u32 choice) {
     // Threads take only the weights of real inputs, so that few of them idle.
 #pragma unroll 1
     for (u32 task = threadIdx.x; task < 15 * Row::INPUTS; task += THREADS) {
@@ -104,7 +104,7 @@ INLINE void step_choice(const Block& block, u32 choice) {
 // lane. A second step in one wave finds no gradients, and does nothing.
 template <class Row>
 INLINE void repair_pass(const Launch& launch) {
-    const Block& block = block_of(launch);
+    const BlockState& block = block_of(launch);
     if (!goes_on(block, launch)) return;
     i32 lane = i32(blockIdx.x) - i32(Row::SHARED_CHOICES);
     if (lane < 0) return step_choice<Row>(block, blockIdx.x);
@@ -117,7 +117,7 @@ INLINE void repair_pass(const Launch& launch) {
 // Gives the shared match tables this launch's part of the wave before, which began at
 // `launch.earlier` and was no longer than this one.
 template <class Row>
-INLINE void insert_places(const Block& block, const Launch& launch, u32 lane) {
+INLINE void insert_places(const BlockState& block, const Launch& launch, u32 lane) {
     u32 lag = launch.wave_start - launch.earlier;
     u32 end = min(min(launch.to - lag, launch.wave_start), length_of(block, lane));
 #pragma unroll 1
@@ -135,7 +135,7 @@ INLINE void insert_places(const Block& block, const Launch& launch, u32 lane) {
 // Each thread block takes a lane.
 template <class Row>
 INLINE void add_pass(const Launch& launch) {
-    const Block& block = block_of(launch);
+    const BlockState& block = block_of(launch);
     if (!goes_on(block, launch)) return;
     insert_places<Row>(block, launch, blockIdx.x);
     for_each_update<Row>(block, launch, blockIdx.x, [](Bucket* bucket, Update update) {

@@ -18,7 +18,7 @@ INLINE u32 flips_of(u32 later_step, const Lookups& lookups) {
 // Reads a block's alphabets, or without `HAS_ALPHABETS` works the plain ones out.
 template <bool HAS_ALPHABETS>
 struct Spelling {
-    const Block& block;
+    const BlockState& block;
 
     INLINE u32 symbol(u32 step, bool is_later, u32 byte) const {
         if constexpr (HAS_ALPHABETS) {

@@ -36,22 +36,22 @@ struct alignas(8) Update {
 };
 
 // Row y of a launch's grid works on block y of the batch.
-INLINE const Block& block_of(const Launch& launch) {
-    return at<const Block>(launch.blocks)[blockIdx.y];
+INLINE const BlockState& block_of(const Launch& launch) {
+    return at<const BlockState>(launch.blocks)[blockIdx.y];
 }
 
 // A lane past the last has no bytes.
-INLINE u32 length_of(const Block& block, u32 lane) {
+INLINE u32 length_of(const BlockState& block, u32 lane) {
     return lane < block.lanes ? min(block.lane_len, block.len - lane * block.lane_len) : 0;
 }
 
-INLINE LaneState& state_of(const Block& block, u32 lane) {
+INLINE LaneState& state_of(const BlockState& block, u32 lane) {
     return *at<LaneState>(block.lane_states + u64(lane) * LANE_STATE_BYTES);
 }
 
 // Each logged step has one update for each learned context.
 template <class Row>
-INLINE Update* updates_of(const Block& block, u32 lane) {
+INLINE Update* updates_of(const BlockState& block, u32 lane) {
     return at<Update>(block.updates) + u64(lane) * block.longest_chunk * (Row::MOST_STEPS * Row::LEARNED);
 }
 
@@ -59,18 +59,18 @@ constexpr u32 NO_SLOT = 0xFFFFFFFF;
 
 // For each byte of a lane's chunk, the slot where a shared match table is to get its place, or
 // `NO_SLOT`. Places arrive a wave late, so odd and even waves have separate logs.
-INLINE u32* inserts_of(const Block& block, u32 number, u32 lane, u32 wave_number) {
+INLINE u32* inserts_of(const BlockState& block, u32 number, u32 lane, u32 wave_number) {
     return at<u32>(block.inserts[number]) + u64(2 * lane + wave_number % 2) * block.longest_chunk;
 }
 
 // The table that a lane uses for an input.
 template <class Entry>
-INLINE Entry* table_of(const Block& block, u32 number, bool shared, u32 lane) {
+INLINE Entry* table_of(const BlockState& block, u32 number, bool shared, u32 lane) {
     return at<Entry>(block.tables[number]) + (u64(shared ? 0 : lane) << block.table_bits[number]);
 }
 
 // What `Hash::slot` takes for an input's table.
-INLINE u32 slot_shift(const Block& block, u32 number) {
+INLINE u32 slot_shift(const BlockState& block, u32 number) {
     return 32 - block.table_bits[number];
 }
 

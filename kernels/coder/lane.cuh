@@ -22,7 +22,7 @@ class LaneCoder {
     static constexpr u32 HELD = held_inputs<Row>();
 
     const RowLookups<Row>& lookups;
-    const Block& block;
+    const BlockState& block;
     const u32 lane;
     // A tile past the last lane reads that one's tables, and needs none of its own.
     const u32 owner = min(lane, block.lanes - 1);
@@ -243,7 +243,7 @@ class LaneCoder {
     }
 
 public:
-    INLINE LaneCoder(const Launch& launch, const RowLookups<Row>& lookups, const Block& block,
+    INLINE LaneCoder(const Launch& launch, const RowLookups<Row>& lookups, const BlockState& block,
                      u32 lane, Stages* blend = nullptr)
         : lookups(lookups),
           block(block),
@@ -329,7 +329,7 @@ public:
 template <class Row, class Stream>
 INLINE void code_lanes(const Launch& launch) {
     // Reading the plan from here, when it is needed, leaves more registers for the coding.
-    __shared__ Block block;
+    __shared__ BlockState block;
     copy_to_shared<u64>(block, block_of(launch));
     const RowLookups<Row>& lookups = share_lookups<Row>(launch);
 

@@ -8,7 +8,7 @@
 
 // The text that a lane may read in this wave.
 struct Window {
-    const Block& block;
+    const BlockState& block;
     u32 own_start;
     u32 wave_start;
     // Whether this thread's matches point into the prior's text.

@@ -21,7 +21,7 @@ INLINE void adapt(Bucket* place, u32 check, u32 nibble, ByteTable<u32> evidence)
 // Does the offsets from `launch.from` to `launch.to`, of a replay that began at `launch.earlier`.
 template <class Row>
 INLINE void replay_lanes(const Launch& launch) {
-    const Block& block = block_of(launch);
+    const BlockState& block = block_of(launch);
     const RowLookups<Row>& lookups = share_lookups<Row>(launch);
     u32 lane = blockIdx.x * THREADS + threadIdx.x;
     if (length_of(block, lane) <= launch.wave_start) return;

@@ -9,7 +9,7 @@ INLINE void seed_weights(const Launch& launch) {
     constexpr bool SHARES = Row::SHARED_SETS != 0;
     constexpr u32 CHOICES = SHARES ? Row::SHARED_CHOICES : Row::OWN_CHOICES;
     constexpr u32 LEN = CHOICES * WEIGHTS_PER_CHOICE * sizeof(i16) / sizeof(uint4);
-    const Block& block = block_of(launch);
+    const BlockState& block = block_of(launch);
     if (blockIdx.x >= block.lanes) return;
     uint4* weights = at<uint4>(SHARES ? block.shared_weights : block.own_weights);
 #pragma unroll 4

@@ -9,7 +9,7 @@
 template <class Row, class Stream>
 INLINE void code_step(const Step& step) {
     const Launch& launch = step.launch;
-    __shared__ Block block;
+    __shared__ BlockState block;
     __shared__ StagedBlock staged;
     copy_to_shared<u64>(block, block_of(launch));
     copy_to_shared<u64>(staged, staged_block_of(step));

@@ -96,7 +96,7 @@ INLINE void update_head(const Step& step, const StagedBlock& block, const Sample
 
 // The first `step.embed_columns` thread blocks update the embeddings, the rest the output layer.
 INLINE void update_block_stages(const Step& step) {
-    const Block& block = block_of(step.launch);
+    const BlockState& block = block_of(step.launch);
     const StagedBlock& staged = staged_block_of(step);
     u32 offset = step.launch.from;
     if (offset + 1 >= block.lane_len) return;

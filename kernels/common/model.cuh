@@ -46,7 +46,7 @@ struct Launch {
     u32 to;
 };
 
-struct Block {
+struct BlockState {
     u64 text;
     u64 spans;
     u64 lane_states;

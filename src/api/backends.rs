@@ -5,7 +5,7 @@ use trex_base::{Isa, Result};
 
 use super::options::Options;
 use crate::backend::Device;
-use crate::gpu::{GpuCoder, VulkanGpu};
+use crate::gpu::{CudaCoder, VulkanGpu};
 
 /// A way to code blocks, which this machine may or may not have.
 #[derive(Clone, Debug)]
@@ -31,8 +31,8 @@ impl Backend {
 
 /// Lists every back end: the CPU's, slowest first, then the CUDA devices and the Vulkan ones.
 pub fn backends() -> Vec<Backend> {
-    let name = |ordinal| GpuCoder::open(ordinal).map(|coder| coder.name().to_owned());
-    let cuda = GpuCoder::count().map(|count| (0..count).map(name).collect());
+    let name = |ordinal| CudaCoder::open(ordinal).map(|coder| coder.name().to_owned());
+    let cuda = CudaCoder::count().map(|count| (0..count).map(name).collect());
     let mut backends: Vec<_> = Isa::ALL.iter().copied().map(cpu_backend).collect();
     backends.extend(gpu_backends("cuda", cuda, Device::Cuda));
     backends.extend(gpu_backends("vulkan", VulkanGpu::describe_all(), Device::Vulkan));

@@ -10,7 +10,7 @@ use super::device::Device;
 use super::interface::{Answers, CodingBackend, Payload, Task};
 use super::meter::Meter;
 use super::session::Session;
-use crate::gpu::Staging;
+use crate::gpu::StageSet;
 use crate::stage::lstm::Hosted;
 
 pub(super) struct Cpu;
@@ -36,7 +36,7 @@ fn run<T: Send>(task: &Task, session: &mut Session, code: Code<T>) -> Result<T> 
     session.on_threads(&task.plan, |Session { environment, meter, stop, .. }| {
         let mut coder = CpuCoder::new(environment.isa)?;
         coder.stop.clone_from(stop);
-        match Staging::lstm_among(task.primer.stages) {
+        match StageSet::lstm_among(task.primer.stages) {
             Some(lstm) => {
                 let hosted = Hosted::new(lstm, Arc::new(environment.batching()));
                 with_hosted(&hosted, &mut coder, task, meter, code)

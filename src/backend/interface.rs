@@ -9,7 +9,7 @@ use trex_mixing::model::{Plan, PlanKind, Primer};
 
 use super::device::Device;
 use super::session::Session;
-use crate::gpu::{Capacity, Staging};
+use crate::gpu::{Capacity, StageSet};
 
 /// One run of the mixing coder.
 #[derive(Clone, Copy)]
@@ -54,14 +54,14 @@ pub(super) trait CodingBackend: Send + Sync {
 pub(crate) struct TaskShape {
     pub(super) plan: Plan,
     /// Its stages, if a device could code all of it.
-    pub(super) stages: Option<Staging>,
+    pub(super) stages: Option<StageSet>,
 }
 
 impl TaskShape {
     pub fn new(plan: Plan, stages: &[Arc<dyn Stage>]) -> TaskShape {
         TaskShape {
             plan,
-            stages: Staging::of(stages).filter(|_| plan.model.kind == PlanKind::Wide),
+            stages: StageSet::of(stages).filter(|_| plan.model.kind == PlanKind::Wide),
         }
     }
 

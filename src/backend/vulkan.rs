@@ -17,7 +17,7 @@ use super::device::Device;
 use super::environment::Environment;
 use super::interface::{Answers, CodingBackend, Payload, Task};
 use super::session::Session;
-use crate::gpu::{Staging, VulkanGpu};
+use crate::gpu::{StageSet, VulkanGpu};
 use crate::stage::Lstm;
 use crate::stage::lstm::{Host, Hosted};
 
@@ -89,7 +89,7 @@ impl Vulkan {
             self.leave_to_cpu(&session.environment);
         }
         let answers = tasks.iter().map(|task| {
-            let lstm = Staging::lstm_among(task.primer.stages);
+            let lstm = StageSet::lstm_among(task.primer.stages);
             let Some(lstm) = lstm.filter(|_| task.plan.model.kind == PlanKind::Wide) else {
                 self.leave_to_cpu(&session.environment);
                 return Ok(None);

@@ -7,17 +7,17 @@ use trex_mixing::model::{Model, Plan, Primer};
 use super::capacity::Capacity;
 use super::lstm_kernel::LstmKernel;
 use super::phases::CompressPhases;
-use super::staging::Staging;
+use super::stage_set::StageSet;
 use crate::stage::lstm::Workload;
 use crate::stage::lstm::suite::Outcome;
 use crate::tune::{Identity, Subject, Tuning};
 
-pub(crate) enum GpuCoder {}
+pub(crate) enum CudaCoder {}
 
-pub(crate) struct Sibling;
+pub(crate) struct CoderFactory;
 
-impl Sibling {
-    pub fn open(&self) -> Result<GpuCoder> {
+impl CoderFactory {
+    pub fn open(&self) -> Result<CudaCoder> {
         no_support()
     }
 }
@@ -34,12 +34,12 @@ pub(crate) fn cuda_subject(_: usize, _: &Workload) -> Result<(Identity, Box<dyn 
     no_support()
 }
 
-impl GpuCoder {
+impl CudaCoder {
     pub fn count() -> Result<usize> {
         no_support()
     }
 
-    pub fn open(_ordinal: usize) -> Result<GpuCoder> {
+    pub fn open(_ordinal: usize) -> Result<CudaCoder> {
         no_support()
     }
 
@@ -47,7 +47,7 @@ impl GpuCoder {
         match *self {}
     }
 
-    pub fn sibling(&self) -> Sibling {
+    pub fn factory(&self) -> CoderFactory {
         match *self {}
     }
 
@@ -67,7 +67,7 @@ impl GpuCoder {
         match *self {}
     }
 
-    pub fn capacity(&self, _: &Plan, _: Staging) -> Capacity {
+    pub fn capacity(&self, _: &Plan, _: StageSet) -> Capacity {
         match *self {}
     }
 

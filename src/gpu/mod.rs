@@ -9,18 +9,18 @@ mod capacity;
 mod cuda;
 mod lstm_kernel;
 pub(crate) mod phases;
-mod staging;
+mod stage_set;
 #[cfg(feature = "vulkan")]
 mod vulkan;
 
 #[cfg(not(feature = "cuda"))]
-pub(crate) use absent_cuda::{GpuCoder, Sibling, check_lstm, cuda_subject};
+pub(crate) use absent_cuda::{CoderFactory, CudaCoder, check_lstm, cuda_subject};
 #[cfg(not(feature = "vulkan"))]
 pub(crate) use absent_vulkan::{VulkanGpu, check_vulkan_lstm, vulkan_subject};
 pub(crate) use capacity::Capacity;
 #[cfg(feature = "cuda")]
-pub(crate) use cuda::{GpuCoder, Sibling, check_lstm, cuda_subject};
+pub(crate) use cuda::{CoderFactory, CudaCoder, check_lstm, cuda_subject};
 pub(crate) use lstm_kernel::LstmKernel;
-pub(crate) use staging::Staging;
+pub(crate) use stage_set::StageSet;
 #[cfg(feature = "vulkan")]
 pub(crate) use vulkan::{VulkanGpu, check_vulkan_lstm, vulkan_subject};

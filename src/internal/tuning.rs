@@ -11,7 +11,7 @@ use trex_mixing::specimens::sample;
 use crate::api::{Options, compress, decompress_with};
 use crate::backend::Device;
 use crate::codec::mixing::STAGED_LEVEL;
-use crate::gpu::{GpuCoder, VulkanGpu, cuda_subject, vulkan_subject};
+use crate::gpu::{CudaCoder, VulkanGpu, cuda_subject, vulkan_subject};
 use crate::stage::Lstm;
 use crate::stage::lstm::{Batching, CpuSubject, Workload};
 use crate::tune::{Config, Identity, Pattern, Race, Search, Subject, Tuning, Verdict, race};
@@ -71,7 +71,7 @@ pub struct Confirmation {
 impl Tuner {
     /// The CPU, and each GPU that is not the CPU under another name.
     pub fn devices() -> Vec<Device> {
-        let cuda = (0..GpuCoder::count().unwrap_or(0)).filter(|&it| GpuCoder::open(it).is_ok());
+        let cuda = (0..CudaCoder::count().unwrap_or(0)).filter(|&it| CudaCoder::open(it).is_ok());
         let vulkan = VulkanGpu::describe_all().unwrap_or_default().into_iter().enumerate();
         let vulkan = vulkan.filter(|(it, found)| found.is_ok() && !VulkanGpu::is_software(*it));
         let gpus = cuda.map(Device::Cuda).chain(vulkan.map(|(it, _)| Device::Vulkan(it)));
@@ -147,7 +147,7 @@ impl Tuner {
         let (points, mut has_worked) = (search.points(), false);
         while let Some(config) = search.propose() {
             let spelled = search.space().spell(&config);
-            let verdict = search.judge(&config).map_err(|error| match error {
+            let verdict = search.evaluate(&config).map_err(|error| match error {
                 Error::Device(reason) => Error::Device(format!(
                     "{reason}; if that happens again, leave out what it ran: --deny {spelled}"
                 )),

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use trex_base::{Limit, Result, varint};
+use trex_base::{Result, reserve, varint};
 use trex_mixing::model::HELD_CONTEXTS;
 use trex_mixing::model::context::{Context, History, Traits, low_bytes};
 
@@ -196,7 +196,6 @@ impl Rows {
 }
 
 fn with_room<T>(len: usize) -> Result<Vec<T>> {
-    let (mut values, bytes) = (Vec::new(), len * size_of::<T>());
-    values.try_reserve_exact(len).map_err(|_| Limit::Allocation { bytes })?;
-    Ok(values)
+    let mut values = Vec::new();
+    reserve(&mut values, len).map(|()| values)
 }

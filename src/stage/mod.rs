@@ -12,4 +12,4 @@ pub(crate) mod tree;
 pub use embed::Embeddings;
 pub use lstm::Lstm;
 #[cfg(feature = "cuda")]
-pub(crate) use sampling::TEACHERS;
+pub(crate) use sampling::MAX_SAMPLED_LANES;

@@ -74,7 +74,7 @@ impl<'a> Search<'a> {
         self.allowed.len()
     }
 
-    /// The next configuration to [`judge`](Search::judge), unless the search is over.
+    /// The next configuration to [`evaluate`](Search::evaluate), unless the search is over.
     pub fn propose(&mut self) -> Option<Config> {
         while let Some(start) = self.starts.pop() {
             if self.untried.contains(&start) {
@@ -95,7 +95,7 @@ impl<'a> Search<'a> {
     }
 
     /// Takes a configuration through the tiers, cheapest first.
-    pub fn judge(&mut self, config: &Config) -> Result<Verdict> {
+    pub fn evaluate(&mut self, config: &Config) -> Result<Verdict> {
         self.untried.remove(config);
         // Nothing can be said to gain nothing until something works.
         self.fruitless_trials += usize::from(!self.survivors.is_empty());

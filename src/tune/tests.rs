@@ -52,7 +52,7 @@ impl Model {
         let mut search = Search::new(self, &[space().default], denied, seed);
         let mut trials = Vec::new();
         while let Some(config) = search.propose() {
-            trials.push((config.clone(), search.judge(&config).unwrap()));
+            trials.push((config.clone(), search.evaluate(&config).unwrap()));
         }
         (trials, search.finish().unwrap())
     }

@@ -86,7 +86,7 @@ fn input(name: &str, len: usize) -> Vec<u8> {
         return machine_code(len, 20, 1);
     }
     if name.ends_with("repeats") {
-        // Long enough for the strictest gates to reach their last count, and then to be wrong.
+        // Long enough for the strictest match flags to reach their last count, and then to be wrong.
         let mut repeats = text(300, 1).repeat(len / 300);
         repeats.iter_mut().step_by(2_503).for_each(|byte| *byte = b'~');
         return repeats;

@@ -12,7 +12,7 @@ fn round_trip(input: &[u8], options: &Options) -> usize {
 #[test]
 fn calls_cost_about_what_their_targets_do() {
     let code = machine_code(40_000, 16, 1);
-    // With another opcode the filter finds nothing.
+    // With another opcode the transform finds nothing.
     let other: Vec<u8> = code.iter().map(|&byte| if byte == 0xE8 { 0xE7 } else { byte }).collect();
     for options in [Options::new(), Options::new().no_prior().plan(PlanKind::Wide)] {
         assert!(round_trip(&code, &options) * 3 < round_trip(&other, &options) * 2);
@@ -30,7 +30,7 @@ fn code_comes_back_wherever_blocks_cut_it_and_with_line_ends_swapped() {
 
 #[test]
 fn code_that_does_not_shrink_is_stored_as_it_came() {
-    // Two calls to each of twenty places are enough for the filter, and too few to pay for coding.
+    // Two calls to each of twenty places are enough for the transform, and too few to pay for coding.
     let mut input = noise(16_000, 3);
     for (call, at) in (0..40).map(|call| (call, call * 360 + call * call % 50)) {
         let distance = (70_000 + call / 2 * 0x3_1517 - at) as u32;

@@ -1,8 +1,9 @@
 //! The library's options, from the keywords of `trex.Options`.
 
 use std::io;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use pyo3::exceptions::PyRuntimeWarning;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -51,7 +52,7 @@ impl Options {
         if !settings.is_quiet {
             let notices = notices.clone();
             inner = inner.on_notice(move |line| {
-                notices.lock().unwrap_or_else(PoisonError::into_inner).push(line.into());
+                notices.lock().push(line.into());
             });
         }
         Ok(Options { inner, notices })
@@ -67,8 +68,7 @@ impl Options {
     /// Does `work` without the GIL, and then turns any notices into warnings.
     pub fn run<T: Send>(&self, py: Python, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
         let output = detached(py, work)?;
-        let notices =
-            std::mem::take(&mut *self.notices.lock().unwrap_or_else(PoisonError::into_inner));
+        let notices = std::mem::take(&mut *self.notices.lock());
         for notice in notices {
             py.import("warnings")?
                 .call_method1("warn", (notice, py.get_type::<PyRuntimeWarning>(), 2))?;

@@ -1,8 +1,10 @@
 //! Compressing and decompressing, in memory and through Python files.
+//!
+//! The mutexes here only make the classes `Sync`. PyO3 refuses a second call while one runs.
 
 use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -19,11 +21,6 @@ pub fn compress(py: Python, data: &[u8], options: &Options) -> PyResult<Vec<u8>>
 #[pyfunction]
 pub fn decompress(py: Python, archive: &[u8], options: &Options) -> PyResult<Vec<u8>> {
     options.run(py, || trex::decompress_with(archive, &options.inner))
-}
-
-/// The mutexes here only make the classes `Sync`. PyO3 refuses a second call while one runs.
-fn unlocked<T>(mutex: &mut Mutex<T>) -> &mut T {
-    mutex.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub fn finished() -> PyErr {
@@ -52,13 +49,13 @@ impl Encoder {
     }
 
     fn write(&mut self, py: Python, data: &[u8]) -> PyResult<()> {
-        let encoder = unlocked(&mut self.encoder).as_mut().ok_or_else(finished)?;
+        let encoder = self.encoder.get_mut().as_mut().ok_or_else(finished)?;
         self.options
             .run(py, || Ok(encoder.write_all(data).inspect_err(|_| self.has_failed = true)?))
     }
 
     fn finish(&mut self, py: Python) -> PyResult<()> {
-        let encoder = unlocked(&mut self.encoder).take().ok_or_else(finished)?;
+        let encoder = self.encoder.get_mut().take().ok_or_else(finished)?;
         self.options.run(py, || encoder.finish()).map(drop)
     }
 }
@@ -80,7 +77,7 @@ impl Decoder {
 
     /// At most `most` bytes, all from one block.
     fn read<'py>(&mut self, py: Python<'py>, most: usize) -> PyResult<Bound<'py, PyBytes>> {
-        let decoder = unlocked(&mut self.decoder);
+        let decoder = self.decoder.get_mut();
         let held = self.options.run(py, || Ok(decoder.fill_buf()?))?;
         let len = most.min(held.len());
         let bytes = PyBytes::new(py, &held[..len]);
@@ -96,12 +93,12 @@ impl Decoder {
             (2, _) => SeekFrom::End(offset),
             _ => return Err(PyValueError::new_err("whence must be 0, 1 or 2")),
         };
-        let decoder = unlocked(&mut self.decoder);
+        let decoder = self.decoder.get_mut();
         self.options.run(py, || Ok(decoder.seek(to)?))
     }
 
     fn tell(&mut self) -> PyResult<u64> {
-        Ok(unlocked(&mut self.decoder).stream_position()?)
+        Ok(self.decoder.get_mut().stream_position()?)
     }
 }
 

@@ -58,10 +58,11 @@ pub fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
     Ok(bytemuck::try_zeroed_vec(len).map_err(|()| Limit::Allocation { bytes })?)
 }
 
-/// Makes room for exactly `capacity` bytes.
-pub fn reserve(buffer: &mut Vec<u8>, capacity: usize) -> Result<()> {
+/// Makes room for exactly `capacity` entries.
+pub fn reserve<T>(buffer: &mut Vec<T>, capacity: usize) -> Result<()> {
     let more = capacity.saturating_sub(buffer.len());
-    Ok(buffer.try_reserve_exact(more).map_err(|_| Limit::Allocation { bytes: capacity })?)
+    let bytes = capacity.saturating_mul(size_of::<T>());
+    Ok(buffer.try_reserve_exact(more).map_err(|_| Limit::Allocation { bytes })?)
 }
 
 /// A fallible `vec![byte; len]`.

@@ -21,7 +21,7 @@ use crate::range_coder::{RangeCoder, TOTAL};
 use crate::text::{AfterWave, Outcome, Text};
 
 /// What all the teams share. Only the text, the log and the stages change during a wave.
-struct Block<'a> {
+struct SharedState<'a> {
     plan: Plan,
     primer: Primer<'a>,
     alphabets: &'a Alphabets,
@@ -98,7 +98,7 @@ pub fn run<'a, S: RangeCoder>(
     streams: Vec<S>,
     after_wave: AfterWave,
 ) -> Result<Outcome<S>> {
-    let mut block = Block::new(isa, plan, primer, alphabets, text)?;
+    let mut block = SharedState::new(isa, plan, primer, alphabets, text)?;
     let mut teams: Vec<Team> =
         (0..plan.teams()).map(|_| Team::new(plan, primer)).collect::<Result<_>>()?;
     let lanes = streams.into_iter().enumerate().map(|(number, stream)| Lane {
@@ -156,7 +156,7 @@ impl Team {
         })
     }
 
-    fn code_slice<S: RangeCoder>(&mut self, block: &mut Block, lanes: &mut [Lane<S>]) {
+    fn code_slice<S: RangeCoder>(&mut self, block: &mut SharedState, lanes: &mut [Lane<S>]) {
         for lane in lanes.iter_mut() {
             lane.begin_byte(block, self);
         }
@@ -171,7 +171,7 @@ impl Team {
 
     /// Teaches the table a lane's last `overlap` bytes, as if nothing came before them, not even
     /// a prior.
-    fn replay(&mut self, block: &Block, lane: usize, overlap: usize) {
+    fn replay(&mut self, block: &SharedState, lane: usize, overlap: usize) {
         let (model, done) = (block.plan.model, block.done[lane]);
         let mut history = History::default();
         for offset in done.saturating_sub(overlap)..done {
@@ -199,7 +199,7 @@ fn find(table: &[Bucket], paired: bool, hash: u64) -> (usize, Option<Bucket>) {
 
 impl<S: RangeCoder> Lane<S> {
     /// Codes one step, and after a byte's last any flagged bytes that follow.
-    fn take_turn(&mut self, block: &mut Block, team: &mut Team) {
+    fn take_turn(&mut self, block: &mut SharedState, team: &mut Team) {
         // A wide lane's bytes have all been shown, between slices.
         while are_stages_asked(&block.primer, self.prediction)
             && self.shown < block.done[self.number]
@@ -232,14 +232,14 @@ impl<S: RangeCoder> Lane<S> {
     }
 
     /// The first byte that the stages have not seen.
-    fn take_byte(&mut self, block: &Block) -> CodedByte {
+    fn take_byte(&mut self, block: &SharedState) -> CodedByte {
         let byte = block.byte(self.number, self.shown);
         self.shown += 1;
         CodedByte { byte, errors: std::mem::take(&mut self.errors) }
     }
 
-    /// Has the matches predict, and codes flags for as long as the first match is sure and right.
-    fn begin_byte(&mut self, block: &mut Block, team: &mut Team) {
+    /// Has the matches predict, and codes flags for as long as the first match is likely and right.
+    fn begin_byte(&mut self, block: &mut SharedState, team: &mut Team) {
         while block.has_work(self.number) {
             for (model, matcher) in block.plan.model.matches.iter().zip(&mut self.matchers) {
                 let Matcher { found, prediction, .. } = matcher;
@@ -272,7 +272,7 @@ impl<S: RangeCoder> Lane<S> {
         }
     }
 
-    fn end_byte(&mut self, block: &mut Block, byte: u8) {
+    fn end_byte(&mut self, block: &mut SharedState, byte: u8) {
         if let Text::Unknown(text) = &mut block.text {
             text[block.plan.lane(self.number)][block.done[self.number]] = byte;
         }
@@ -289,7 +289,7 @@ impl<S: RangeCoder> Lane<S> {
 
     /// Finds where the bytes before this one last stood, and records that they stand here.
     /// A long match does neither.
-    fn look_up_candidates(&mut self, block: &mut Block, team: &mut Team) {
+    fn look_up_candidates(&mut self, block: &mut SharedState, team: &mut Team) {
         let plan = block.plan;
         let here =
             plan.pack(Place { lane: self.number as u32, offset: block.done[self.number] as u32 });
@@ -317,7 +317,7 @@ impl<S: RangeCoder> Lane<S> {
         }
     }
 
-    fn verify_candidates(&mut self, block: &Block) {
+    fn verify_candidates(&mut self, block: &SharedState) {
         let ours = &block.lane(self.number)[..block.done[self.number]];
         for (model, matcher) in block.plan.model.matches.iter().zip(&mut self.matchers) {
             let source = Place { offset: matcher.candidate.offset + 1, ..matcher.candidate };
@@ -332,7 +332,7 @@ impl<S: RangeCoder> Lane<S> {
     }
 
     /// Looks up an input's context for the next nibble.
-    fn read(&self, block: &Block, team: &Team, input: usize) -> Reading {
+    fn read(&self, block: &SharedState, team: &Team, input: usize) -> Reading {
         let (model, primer) = (block.plan.model, &block.primer);
         let predicted = self.matchers[0].prediction.map(|(byte, _)| byte);
         let hash = self.history.hash(model.context(input), model.salt(input), predicted);
@@ -354,7 +354,7 @@ impl<S: RangeCoder> Lane<S> {
     }
 
     /// Predicts the nibble, codes it and learns from it. A decoder ignores `known`.
-    fn code_nibble(&mut self, block: &mut Block, team: &mut Team, known: usize) -> usize {
+    fn code_nibble(&mut self, block: &mut SharedState, team: &mut Team, known: usize) -> usize {
         let (plan, model) = (block.plan, block.plan.model);
         let contexts: Vec<_> =
             (0..model.contexts()).map(|input| self.read(block, team, input)).collect();
@@ -410,7 +410,7 @@ impl<S: RangeCoder> Lane<S> {
                     let weight = &mut team.weights[place].0[node];
                     *weight = weight.saturating_add(scale(input.values[node], scale(error, rate)));
                 }
-                if plan.teaches(self.number, block.wave) {
+                if plan.sends_gradients(self.number, block.wave) {
                     for place in input.places(model, model.shared_sets, number, &now) {
                         let sum = &mut block.gradients[place][node];
                         *sum = sum.wrapping_add(i32::from(scale(input.values[node], error)));
@@ -435,7 +435,7 @@ impl<S: RangeCoder> Lane<S> {
     /// Gives the nibble, its share and the blend's chances.
     fn blend(
         &mut self,
-        block: &Block,
+        block: &SharedState,
         team: &mut Team,
         now: &Situation,
         sums: [i16; 16],
@@ -552,17 +552,17 @@ fn nibble_at(chances: &[u16; 16], share: u16) -> usize {
     (1..16).take_while(|&nibble| shares(chances, nibble).0 <= u32::from(share)).count()
 }
 
-impl<'a> Block<'a> {
+impl<'a> SharedState<'a> {
     fn new(
         isa: Isa,
         plan: &Plan,
         primer: &Primer<'a>,
         alphabets: &'a Alphabets,
         text: Text<'a>,
-    ) -> Result<Block<'a>> {
+    ) -> Result<SharedState<'a>> {
         let mut weights = zeroed(weights_len(plan.model, plan.model.shared_sets))?;
         seed_weights(plan.model, &mut weights);
-        Ok(Block {
+        Ok(SharedState {
             plan: *plan,
             primer: *primer,
             alphabets,

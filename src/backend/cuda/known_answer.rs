@@ -6,13 +6,13 @@ use trex_mixing::CpuCoder;
 use trex_mixing::model::{Layout, Model, Plan, Primer};
 use trex_mixing::specimens::{listing, sample};
 
-use crate::gpu::{GpuCoder, LstmKernel, Staging};
+use crate::gpu::{CudaCoder, LstmKernel, StageSet};
 
 /// Has `gpu` code a few hundred bytes both ways, and compares it with the scalar reference.
-pub(super) fn examine(gpu: &mut GpuCoder, model: &'static Model, primer: &Primer) -> Result<()> {
+pub(super) fn examine(gpu: &mut CudaCoder, model: &'static Model, primer: &Primer) -> Result<()> {
     let question = Question::new(model, primer)?;
     let Question { plan, content, payload } = &question;
-    let encode = |gpu: &mut GpuCoder, kernel| {
+    let encode = |gpu: &mut CudaCoder, kernel| {
         gpu.force(kernel);
         let encoded = gpu.encode(&[(*plan, *primer, content)], &|_| {});
         gpu.force(None);
@@ -21,7 +21,7 @@ pub(super) fn examine(gpu: &mut GpuCoder, model: &'static Model, primer: &Primer
     // A real batch may choose any of the LSTM's kernels, so each must answer.
     let [first, others @ ..] = LstmKernel::ALL;
     let encoded = encode(gpu, Some(first))?;
-    if Staging::lstm_among(primer.stages).is_some() {
+    if StageSet::lstm_among(primer.stages).is_some() {
         for kernel in others {
             question.mark(&encode(gpu, Some(kernel))?, content)?;
         }

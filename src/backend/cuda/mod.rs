@@ -12,7 +12,7 @@ use trex_mixing::model::{Plan, Primer};
 use super::device::Device;
 use super::interface::{Answers, CodingBackend, Payload, Task, TaskShape};
 use super::session::Session;
-use crate::gpu::{Capacity, GpuCoder, Staging};
+use crate::gpu::{Capacity, CudaCoder, StageSet};
 use pool::CoderPool;
 
 pub(super) struct Cuda {
@@ -30,7 +30,7 @@ impl Cuda {
         &self,
         tasks: &[Task],
         session: &mut Session,
-        work: impl FnOnce(&mut GpuCoder, &[(Plan, Primer, &[u8])], Progress) -> Result<Vec<T>>,
+        work: impl FnOnce(&mut CudaCoder, &[(Plan, Primer, &[u8])], Progress) -> Result<Vec<T>>,
     ) -> Result<Answers<T>> {
         let has_kernels =
             |task: &Task| TaskShape::new(task.plan, task.primer.stages).stages.is_some();
@@ -42,7 +42,8 @@ impl Cuda {
             watch.lap(|phases| &mut phases.host_preparation);
             let starts = taken.iter().map(|(plan, primer, _)| (plan.model, primer));
             let result = self.coders.run(starts, &mut watch.phases, |coder| {
-                if taken.iter().any(|(_, primer, _)| Staging::lstm_among(primer.stages).is_some()) {
+                if taken.iter().any(|(_, primer, _)| StageSet::lstm_among(primer.stages).is_some())
+                {
                     coder.tune(&environment.tuning, &|line| environment.note(line))?;
                 }
                 work(coder, &taken, &|bytes| meter.advance(bytes))

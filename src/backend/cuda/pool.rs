@@ -7,28 +7,28 @@ use trex_mixing::model::{Model, Plan, Primer, PriorUse};
 
 use super::known_answer;
 use crate::gpu::phases::CompressPhases;
-use crate::gpu::{Capacity, GpuCoder, Sibling, Staging};
+use crate::gpu::{Capacity, CoderFactory, CudaCoder, StageSet};
 
 pub(super) struct CoderPool {
     coders: Mutex<Coders>,
     changed: Condvar,
     /// The ids of the models in which the device has passed its test, each with its use of a prior
     /// and its stages.
-    passed: Mutex<Vec<(u8, PriorUse, Option<Staging>)>>,
+    passed: Mutex<Vec<(u8, PriorUse, Option<StageSet>)>>,
 }
 
 struct Coders {
-    idle: Vec<GpuCoder>,
+    idle: Vec<CudaCoder>,
     lent: usize,
     /// How many the device has room for.
     most: usize,
-    sibling: Sibling,
+    factory: CoderFactory,
 }
 
 impl CoderPool {
     pub fn open(ordinal: usize) -> Result<CoderPool> {
-        let coder = GpuCoder::open(ordinal)?;
-        let coders = Coders { sibling: coder.sibling(), idle: vec![coder], lent: 0, most: 1 };
+        let coder = CudaCoder::open(ordinal)?;
+        let coders = Coders { factory: coder.factory(), idle: vec![coder], lent: 0, most: 1 };
         Ok(CoderPool {
             coders: Mutex::new(coders),
             changed: Condvar::new(),
@@ -37,8 +37,8 @@ impl CoderPool {
     }
 
     /// How many blocks like this one the device should have at once.
-    pub fn capacity(&self, plan: &Plan, staging: Staging) -> Capacity {
-        let capacity = self.borrow().coder().capacity(plan, staging);
+    pub fn capacity(&self, plan: &Plan, stage_set: StageSet) -> Capacity {
+        let capacity = self.borrow().coder().capacity(plan, stage_set);
         let coders = &mut *self.coders.lock();
         coders.most = capacity.streams;
         coders.idle.truncate(coders.most.saturating_sub(coders.lent));
@@ -51,13 +51,13 @@ impl CoderPool {
         &self,
         starts: impl IntoIterator<Item = (&'static Model, &'a Primer<'a>)>,
         phases: &mut CompressPhases,
-        work: impl FnOnce(&mut GpuCoder) -> Result<T>,
+        work: impl FnOnce(&mut CudaCoder) -> Result<T>,
     ) -> Result<T> {
         let mut loan = self.borrow();
         let coder = loan.coder();
         let examined = starts.into_iter().try_for_each(|(model, primer)| {
             let mut passed = self.passed.lock();
-            let subject = (model.id, primer.usage, Staging::of(primer.stages));
+            let subject = (model.id, primer.usage, StageSet::of(primer.stages));
             if !passed.contains(&subject) {
                 known_answer::examine(coder, model, primer)?;
                 passed.push(subject);
@@ -74,7 +74,7 @@ impl CoderPool {
         let mut coders = self.coders.lock();
         loop {
             if coders.lent < coders.most {
-                match coders.idle.pop().map_or_else(|| coders.sibling.open(), Ok) {
+                match coders.idle.pop().map_or_else(|| coders.factory.open(), Ok) {
                     Ok(coder) => {
                         coders.lent += 1;
                         return Loan { owner: self, coder: Some(coder) };
@@ -91,11 +91,11 @@ impl CoderPool {
 /// A coder that goes back when dropped. It keeps nothing between blocks that a panic could spoil.
 struct Loan<'a> {
     owner: &'a CoderPool,
-    coder: Option<GpuCoder>,
+    coder: Option<CudaCoder>,
 }
 
 impl Loan<'_> {
-    fn coder(&mut self) -> &mut GpuCoder {
+    fn coder(&mut self) -> &mut CudaCoder {
         self.coder.as_mut().expect("it is held until the loan ends")
     }
 }
@@ -129,9 +129,9 @@ mod tests {
         let plan = Plan::new(model, Layout::default(), text.len()).unwrap();
         let projected = project_device_prior(&Prior::baked(), 12, 255).unwrap();
         let primer = projected.primer(model, PriorUse::Predict);
-        let encode = |coder: &mut GpuCoder| coder.encode(&[(plan, primer, &text)], &|_| ());
+        let encode = |coder: &mut CudaCoder| coder.encode(&[(plan, primer, &text)], &|_| ());
         let gpu = CoderPool::open(0).unwrap();
-        assert_eq!(gpu.capacity(&plan, Staging::NONE).streams, 2);
+        assert_eq!(gpu.capacity(&plan, StageSet::NONE).streams, 2);
 
         let [mut outer, mut inner] = [CompressPhases::default(); 2];
         let both = gpu.run([(model, &primer)], &mut outer, |first| {

@@ -1,7 +1,7 @@
 //! Words that start on a cache line, so that no vector load straddles two.
 
 use bytemuck::{Pod, Zeroable};
-use trex_base::{Limit, Result};
+use trex_base::{Result, reserve};
 
 pub(super) const LINE_WORDS: usize = 16;
 
@@ -18,8 +18,7 @@ impl Buffer {
     /// Room for a number of words that the caller chose.
     pub fn try_with_room(len: usize) -> Result<Buffer> {
         let mut lines = Vec::new();
-        let refused = |_| Limit::Allocation { bytes: len.saturating_mul(size_of::<u32>()) };
-        lines.try_reserve_exact(len.div_ceil(LINE_WORDS)).map_err(refused)?;
+        reserve(&mut lines, len.div_ceil(LINE_WORDS))?;
         Ok(Buffer(lines))
     }
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::blocking::Blocking;
 use super::buffer::Buffer;
 use super::encode::Encode;
-use super::kernel::{Block, Kernel, Left, Panels};
+use super::kernel::{BlockProduct, Kernel, Left, Panels};
 use super::pack::Lines;
 use super::packed::Arranged;
 
@@ -51,7 +51,7 @@ impl<T: Encode> Product<'_, T> {
         let depths = || pieces(region.depth.clone(), block_depth);
         let mut multiply = |left: Left, right: Panels, [rows, cols, depth]: [&Range<usize>; 3]| {
             let (down, along) = (rows.start - region.rows.start, cols.start - region.cols.start);
-            kernel.multiply(Block {
+            kernel.multiply(BlockProduct {
                 left,
                 right,
                 out: &mut out[down * stride + along..],

@@ -77,7 +77,7 @@ macro_rules! shared_structs {
 shared_structs! {
     /// The argument of every kernel of a row. Each `u64` in these structs is a device address.
     struct Launch {
-        /// A [`Block`] for each row of the grid.
+        /// A [`BlockState`] for each row of the grid.
         blocks: u64,
         lookups: u64,
         fixed_buckets: u64,
@@ -92,7 +92,7 @@ shared_structs! {
     }
 
     /// A block's plan, and where its arrays are.
-    struct Block {
+    struct BlockState {
         text: u64,
         /// A [`Span`] for each lane.
         spans: u64,

@@ -27,14 +27,14 @@ use crate::device::cuda::{self, Device, Module};
 use crate::gpu::capacity::Capacity;
 use crate::gpu::lstm_kernel::LstmKernel;
 use crate::gpu::phases::{CompressPhases, Stopwatch};
-use crate::gpu::staging::Staging;
+use crate::gpu::stage_set::StageSet;
 use crate::tune::Tuning;
 
 /// The most blocks that share launches. It is well within the height of a grid.
 const MAX_BATCH_LEN: usize = 8 << 10;
 
 /// An open device with the kernels loaded, and a stream of its own. It is `Send`.
-pub(crate) struct GpuCoder {
+pub(crate) struct CudaCoder {
     ordinal: usize,
     device: Device,
     module: Module,
@@ -60,29 +60,29 @@ pub(crate) struct DeviceModel {
 }
 
 /// What opens a second coder that holds the same priors as the first.
-pub(crate) struct Sibling {
+pub(crate) struct CoderFactory {
     ordinal: usize,
     cache: Arc<DeviceCache>,
 }
 
-impl Sibling {
-    pub fn open(&self) -> Result<GpuCoder> {
-        Ok(GpuCoder { cache: self.cache.clone(), ..GpuCoder::open(self.ordinal)? })
+impl CoderFactory {
+    pub fn open(&self) -> Result<CudaCoder> {
+        Ok(CudaCoder { cache: self.cache.clone(), ..CudaCoder::open(self.ordinal)? })
     }
 }
 
-impl GpuCoder {
+impl CudaCoder {
     /// How many CUDA devices there are: at least one, or [`Error::NoDevice`] with the reason.
     pub fn count() -> Result<usize> {
         cuda::device_count()
     }
 
     /// Opens a device, or gives [`Error::NoDevice`] with the reason.
-    pub fn open(ordinal: usize) -> Result<GpuCoder> {
+    pub fn open(ordinal: usize) -> Result<CudaCoder> {
         let open = || {
             let device = Device::open(ordinal)?;
             let module = device.load(ptx::WIDE)?;
-            Ok(GpuCoder {
+            Ok(CudaCoder {
                 ordinal,
                 gatherer: Gatherer::load(&module)?,
                 device,
@@ -108,8 +108,8 @@ impl GpuCoder {
         &self.device.name
     }
 
-    pub fn sibling(&self) -> Sibling {
-        Sibling { ordinal: self.ordinal, cache: self.cache.clone() }
+    pub fn factory(&self) -> CoderFactory {
+        CoderFactory { ordinal: self.ordinal, cache: self.cache.clone() }
     }
 
     /// Where the time went since the last call of this.
@@ -132,8 +132,8 @@ impl GpuCoder {
     }
 
     /// How many blocks like this one the device should have at once.
-    pub fn capacity(&self, plan: &Plan, staging: Staging) -> Capacity {
-        let each = if staging == Staging::NONE {
+    pub fn capacity(&self, plan: &Plan, stage_set: StageSet) -> Capacity {
+        let each = if stage_set == StageSet::NONE {
             RESIDENT_THREAD_BLOCKS
         } else {
             RESIDENT_STAGED_THREAD_BLOCKS
@@ -142,7 +142,7 @@ impl GpuCoder {
         let threads = coder_threads(plan.model, plan.lanes);
         let to_fill = resident / (plan.lanes * tile_threads(plan.model)).next_multiple_of(threads);
         let Arenas { tables, state, work } =
-            Layout::new(&[*plan], staging, &worst_streams(&[*plan]), Arenas::default()).arenas;
+            Layout::new(&[*plan], stage_set, &worst_streams(&[*plan]), Arenas::default()).arenas;
         let per_block = tables.used() + state.used() + work.used() + plan.len as u64;
         let kept = self.tables.len() + self.state.len() + self.work.len() + self.gatherer.bytes();
         // A device that cannot answer will fail again, where that can be reported.
@@ -163,7 +163,7 @@ impl GpuCoder {
             self.watch.lap(|phases| &mut phases.prior_upload);
         }
         let mut network = None;
-        if let Some(lstm) = Staging::lstm_among(primer.stages) {
+        if let Some(lstm) = StageSet::lstm_among(primer.stages) {
             let (held, sent) = self.cache.network(&self.device, lstm)?;
             network = Some(held);
             self.watch.phases.prior_bytes += sent;
@@ -240,10 +240,10 @@ impl GpuCoder {
         stream_words: &[usize],
     ) -> Result<(Layout, DeviceModel)> {
         let model = plans[0].model;
-        let staging = Staging::of(primer.stages)
+        let stage_set = StageSet::of(primer.stages)
             .ok_or_else(|| Error::Device("a stage has no kernels".into()))?;
         let held = self.hold(model, primer)?;
-        let needs = Layout::new(plans, staging, stream_words, Arenas::default()).arenas;
+        let needs = Layout::new(plans, stage_set, stream_words, Arenas::default()).arenas;
         self.watch.lap(|phases| &mut phases.host_preparation);
         let arenas = Arenas {
             tables: Arena::at(self.tables.reserve(&self.device, needs.tables.used())?),
@@ -255,7 +255,7 @@ impl GpuCoder {
         self.device.synchronize()?;
         self.watch.lap(|phases| &mut phases.allocation);
 
-        let mut layout = Layout::new(plans, staging, stream_words, arenas);
+        let mut layout = Layout::new(plans, stage_set, stream_words, arenas);
         layout.blocks.iter_mut().for_each(|block| held.primer.bind(model, primer, block));
         self.watch.lap(|phases| &mut phases.host_preparation);
         if model.alphabets {
@@ -299,6 +299,6 @@ impl GpuCoder {
 }
 
 fn share_a_batch(one: (&Plan, &Primer), other: (&Plan, &Primer)) -> bool {
-    let start = |primer: &Primer| (primer.identity(), Staging::of(primer.stages));
+    let start = |primer: &Primer| (primer.identity(), StageSet::of(primer.stages));
     run_together(one.0, other.0) && start(one.1) == start(other.1)
 }

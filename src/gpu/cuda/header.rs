@@ -55,7 +55,7 @@ fn header() -> String {
 
 fn of_blend() -> String {
     use blend::{FIRST_WEIGHTS, LOGIT_LIMIT, SELECTOR};
-    use {stage::TEACHERS as MAX_SAMPLED_LANES, tree::NODES as TREE_NODES};
+    use {stage::MAX_SAMPLED_LANES, tree::NODES as TREE_NODES};
     const FIRST_MIXER_WEIGHT: i16 = FIRST_WEIGHTS.0;
     const FIRST_STAGE_WEIGHT: i16 = FIRST_WEIGHTS.1;
     const BLEND_CHOICES: usize = SELECTOR.choices(&MODELS[0]);

@@ -7,17 +7,17 @@ use trex_mixing::model::matches::Home;
 use trex_mixing::model::node::Bucket;
 use trex_mixing::model::{MAX_INPUTS, Plan};
 
-use super::abi::{Block, LANE_STATE_BYTES, Span, WARP, WEIGHTS_PER_CHOICE, tile_threads};
+use super::abi::{BlockState, LANE_STATE_BYTES, Span, WARP, WEIGHTS_PER_CHOICE, tile_threads};
 use super::arena::Arenas;
 use super::lookups::choices;
 use super::stage_layout::StageLayout;
-use crate::gpu::staging::Staging;
+use crate::gpu::stage_set::StageSet;
 
 /// The size of `Update` in `kernels/coder/block.cuh`.
 const UPDATE_BYTES: usize = 8;
 
 pub struct Layout {
-    pub blocks: Vec<Block>,
+    pub blocks: Vec<BlockState>,
     /// The address of the device's copy of `blocks`.
     pub blocks_address: u64,
     /// The spans of all blocks, in order, with their room as their length.
@@ -56,7 +56,7 @@ impl Layout {
     /// Lays out blocks whose streams have `stream_words`, one for each of the [`padded_lanes`].
     pub fn new(
         plans: &[Plan],
-        staging: Staging,
+        stage_set: StageSet,
         stream_words: &[usize],
         mut arenas: Arenas,
     ) -> Layout {
@@ -80,16 +80,16 @@ impl Layout {
         let mut next_span = spans_address;
         let blocks = plans.iter().zip(lane_tables).map(|(plan, lane_tables)| {
             let block = place_block(plan, lane_tables, &mut arenas);
-            let block = Block { text: next_text, spans: next_span, ..block };
+            let block = BlockState { text: next_text, spans: next_span, ..block };
             next_text += plan.len as u64;
             next_span += (padded_lanes(plan) * size_of::<Span>()) as u64;
             block
         });
         let blocks: Vec<_> = blocks.collect();
         Layout {
-            stages: StageLayout::new(plans, &blocks, staging, &mut arenas),
+            stages: StageLayout::new(plans, &blocks, stage_set, &mut arenas),
             blocks,
-            blocks_address: arenas.work.take(plans.len(), size_of::<Block>()),
+            blocks_address: arenas.work.take(plans.len(), size_of::<BlockState>()),
             destinations: arenas.work.take(spans.len(), size_of::<u64>()),
             spans,
             spans_address,
@@ -99,7 +99,7 @@ impl Layout {
     }
 }
 
-fn place_block(plan: &Plan, lane_tables: u64, arenas: &mut Arenas) -> Block {
+fn place_block(plan: &Plan, lane_tables: u64, arenas: &mut Arenas) -> BlockState {
     let Arenas { tables: table_arena, state, work } = arenas;
     let (model, lanes) = (plan.model, padded_lanes(plan));
     let own_weights = choices(model, model.own_sets) * WEIGHTS_PER_CHOICE;
@@ -126,7 +126,7 @@ fn place_block(plan: &Plan, lane_tables: u64, arenas: &mut Arenas) -> Block {
             Home::Prior(_) => (),
         }
     }
-    Block {
+    BlockState {
         alphabets: work.take(usize::from(model.alphabets), size_of::<Alphabets>()),
         lane_states: state.take(lanes, LANE_STATE_BYTES),
         own_weights: state.take(plan.lanes, own_weights * size_of::<i16>()),
@@ -142,7 +142,7 @@ fn place_block(plan: &Plan, lane_tables: u64, arenas: &mut Arenas) -> Block {
         lane_len: plan.lane_len as u32,
         lane_bits: plan.lane_bits,
         longest_chunk: plan.longest_chunk() as u32,
-        gradient_stride: if plan.absorbs { plan.teacher_stride() as u32 } else { 0 },
+        gradient_stride: if plan.absorbs { plan.gradient_stride() as u32 } else { 0 },
         ..bytemuck::Zeroable::zeroed()
     }
 }

@@ -25,6 +25,6 @@ mod tests;
 mod transfer;
 mod waves;
 
-pub(crate) use coder::{GpuCoder, Sibling};
+pub(crate) use coder::{CoderFactory, CudaCoder};
 pub(crate) use subject::cuda_subject;
 pub(crate) use suite::check_lstm;

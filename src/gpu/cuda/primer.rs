@@ -4,7 +4,7 @@ use trex_base::Result;
 use trex_mixing::model::matches::Home;
 use trex_mixing::model::{HELD_MATCHES, Model, Primer, PriorUse};
 
-use super::abi::Block;
+use super::abi::BlockState;
 use super::arena::upload_parts;
 use super::lookups::first_weights;
 use crate::device::cuda::{Buffer, Device};
@@ -39,7 +39,7 @@ impl DevicePrimer {
     }
 
     /// Points a block at this copy of `primer`.
-    pub fn bind(&self, model: &Model, primer: &Primer, block: &mut Block) {
+    pub fn bind(&self, model: &Model, primer: &Primer, block: &mut BlockState) {
         block.first_weights = self.weights;
         (block.held_buckets, block.held_bits) = (self.buckets, primer.bits());
         (block.held_text, block.held_text_len) = (self.text, primer.text.len() as u32);

@@ -5,11 +5,11 @@ use std::iter::zip;
 use trex_base::Result;
 use trex_mixing::model::{Plan, blend};
 
-use super::abi::{BLEND_INPUTS, Block, LaneText, StageGradient, StagedBlock};
+use super::abi::{BLEND_INPUTS, BlockState, LaneText, StageGradient, StagedBlock};
 use super::arena::Arenas;
 use super::recurrence::LstmLayout;
 use super::scratch::Scratch;
-use crate::gpu::staging::Staging;
+use crate::gpu::stage_set::StageSet;
 use crate::stage::embed::{self, Vector};
 use crate::stage::tree;
 
@@ -25,15 +25,15 @@ impl StageLayout {
     /// `None` if there are no stages.
     pub fn new(
         plans: &[Plan],
-        blocks: &[Block],
-        staging: Staging,
+        blocks: &[BlockState],
+        stage_set: StageSet,
         arenas: &mut Arenas,
     ) -> Option<StageLayout> {
-        if staging == Staging::NONE {
+        if stage_set == StageSet::NONE {
             return None;
         }
-        let vector_bytes = if staging.embeds { size_of::<Vector>() } else { 0 };
-        let features = staging.lstm.map_or(0, |(shape, _)| shape.features());
+        let vector_bytes = if stage_set.embeds { size_of::<Vector>() } else { 0 };
+        let features = stage_set.lstm.map_or(0, |(shape, _)| shape.features());
         let mut lanes_before = 0;
         let staged = plans.iter().map(|plan| {
             let blend_weights = blend::SELECTOR.choices(plan.model) * 16 * BLEND_INPUTS;
@@ -59,8 +59,8 @@ impl StageLayout {
         Some(StageLayout {
             blocks: staged.collect(),
             blocks_address: arenas.work.take(plans.len(), size_of::<StagedBlock>()),
-            embeds: staging.embeds,
-            lstm: staging.lstm.map(|(shape, _)| LstmLayout::new(shape, texts.collect(), arenas)),
+            embeds: stage_set.embeds,
+            lstm: stage_set.lstm.map(|(shape, _)| LstmLayout::new(shape, texts.collect(), arenas)),
         })
     }
 

@@ -14,7 +14,7 @@ use super::rule::LstmRule;
 use super::stage_layout::StageLayout;
 use crate::device::cuda::{Buffer, Device, Grid, Kernel, Module};
 use crate::stage::lstm::head;
-use crate::stage::{TEACHERS, embed};
+use crate::stage::{MAX_SAMPLED_LANES, embed};
 
 /// How many thread blocks copy a block's first weights.
 const SEED_THREAD_BLOCKS: usize = 8;
@@ -85,7 +85,7 @@ impl StageKernels {
                 (lstm.shape.units() as u32, lstm.shape.features() as u32);
         }
         let head_warps =
-            lanes.min(TEACHERS) * 8 * (step.features_len as usize).div_ceil(HEAD_SEGMENT);
+            lanes.min(MAX_SAMPLED_LANES) * 8 * (step.features_len as usize).div_ceil(HEAD_SEGMENT);
         Ok(Lockstep {
             coder,
             seed: &self.seed,

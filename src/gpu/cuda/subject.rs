@@ -10,11 +10,11 @@ use super::rule::LstmRule;
 use super::suite::CudaStepper;
 use crate::gpu::lstm_kernel::LstmKernel;
 use crate::stage::lstm::Workload;
-use crate::stage::lstm::suite::{Exam, Stepper};
+use crate::stage::lstm::suite::{KnownAnswer, Stepper};
 use crate::tune::{Config, Identity, Space, Subject};
 
 /// They fill a tile of lanes, and begin another.
-const EXAM_LANES: usize = 33;
+const KNOWN_ANSWER_LANES: usize = 33;
 
 pub(crate) fn cuda_subject(
     ordinal: usize,
@@ -22,10 +22,10 @@ pub(crate) fn cuda_subject(
 ) -> Result<(Identity, Box<dyn Subject>)> {
     let (mut stepper, network) = (CudaStepper::open(ordinal)?, workload.lstm.network());
     stepper.load(network)?;
-    let (exam, mut exact) = (Exam::new(network, EXAM_LANES, 2), Vec::new());
+    let (known_answer, mut exact) = (KnownAnswer::new(network, KNOWN_ANSWER_LANES, 2), Vec::new());
     for kernel in stepper.usable_kernels(network.shape) {
         stepper.kind = kernel;
-        exact.push((kernel, exam.passes(&mut stepper, network)?));
+        exact.push((kernel, known_answer.passes(&mut stepper, network)?));
     }
     let copies = workload.copies(stepper.device.last_cache_bytes()?);
     let copies = (0..copies).map(|_| DeviceNetwork::upload(&stepper.device, network));
@@ -38,7 +38,7 @@ struct CudaSubject {
     space: Space,
     workload: Workload,
     stepper: CudaStepper,
-    /// Each kernel that can run, and whether it passed its exam. A rule only chooses among them.
+    /// Each kernel that can run, and whether it passed its test. A rule only chooses among them.
     exact: Vec<(LstmKernel, bool)>,
     rule: LstmRule,
     copies: Vec<DeviceNetwork>,

@@ -10,13 +10,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use trex_base::{Error, Isa};
 use trex_inputs::{mixed, noise, text, varied};
 use trex_mixing::CpuCoder;
-use trex_mixing::model::mixer::TEACHERS;
+use trex_mixing::model::mixer::GRADIENT_LANES;
 use trex_mixing::model::{Layout, MODELS, Model, Overlap, Plan, PlanKind, Primer, PriorUse};
 use trex_standin::{StandIn, is_child};
 
-use super::GpuCoder;
+use super::CudaCoder;
 use crate::gpu::capacity::Capacity;
-use crate::gpu::staging::Staging;
+use crate::gpu::stage_set::StageSet;
 use crate::prior::{ProjectedPrior, project_device_prior};
 use crate::train::Trainer;
 
@@ -58,12 +58,12 @@ fn run(len: usize, byte: u8) -> Vec<u8> {
 
 /// Requires the reference's payloads from one call, and the inputs back from another. Gives how
 /// many of the blocks shrank, since only those can be compared byte for byte.
-fn agree(gpu: &mut GpuCoder, cases: &[Case]) -> usize {
+fn agree(gpu: &mut CudaCoder, cases: &[Case]) -> usize {
     let blocks = cases.iter().map(|(plan, input)| (*plan, primer(plan), &input[..]));
     agree_on_blocks(gpu, &blocks.collect::<Vec<_>>())
 }
 
-fn agree_on_blocks(gpu: &mut GpuCoder, blocks: &[(Plan, Primer, &[u8])]) -> usize {
+fn agree_on_blocks(gpu: &mut CudaCoder, blocks: &[(Plan, Primer, &[u8])]) -> usize {
     let reported = AtomicU64::new(0);
     let payloads = gpu.encode(blocks, &|bytes| _ = reported.fetch_add(bytes, Relaxed)).unwrap();
     assert_eq!(reported.into_inner(), blocks.iter().map(|(plan, ..)| plan.len as u64).sum::<u64>());
@@ -72,7 +72,7 @@ fn agree_on_blocks(gpu: &mut GpuCoder, blocks: &[(Plan, Primer, &[u8])]) -> usiz
     let mut coded = Vec::new();
     for (block @ (plan, primer, input), payload) in zip(blocks, &payloads) {
         let expected = reference().encode(plan, primer, input, &|_| ()).unwrap();
-        assert!(*payload == expected, "{plan:?} with {:?}", Staging::of(primer.stages));
+        assert!(*payload == expected, "{plan:?} with {:?}", StageSet::of(primer.stages));
         coded.extend(payload.as_ref().map(|payload| (block, payload, vec![0; plan.len])));
     }
     let blocks = coded
@@ -87,9 +87,9 @@ fn agree_on_blocks(gpu: &mut GpuCoder, blocks: &[(Plan, Primer, &[u8])]) -> usiz
 
 /// Runs `check` for each wide model, in a child process for each of `drivers`. The coder is never
 /// reopened, so anything that one call left behind would spoil the next.
-fn on(drivers: impl IntoIterator<Item = StandIn>, check: impl Fn(&mut GpuCoder, &'static Model)) {
+fn on(drivers: impl IntoIterator<Item = StandIn>, check: impl Fn(&mut CudaCoder, &'static Model)) {
     if is_child() {
-        let mut gpu = GpuCoder::open(0).unwrap();
+        let mut gpu = CudaCoder::open(0).unwrap();
         return wide_models().for_each(|model| check(&mut gpu, model));
     }
     for driver in drivers {
@@ -199,7 +199,7 @@ fn random_plans_and_inputs_agree() {
 #[cfg_attr(not(target_os = "linux"), ignore = "the stand-in needs Linux")]
 fn many_lanes_take_turns_to_add_gradients_and_saturate_and_age_their_counts() {
     on([seeded(8)], |gpu, model| {
-        let count = TEACHERS + 45;
+        let count = GRADIENT_LANES + 45;
         let mut random = fastrand::Rng::with_seed(8);
         // So few contexts that each is counted hundreds of times a wave, and stays uncertain.
         let input = (0..count * 80 - 7).map(|_| b"aaabq"[random.usize(..5)]).collect();
@@ -289,17 +289,17 @@ fn a_batch_fills_the_multiprocessors_but_fits_in_memory() {
         StandIn::new().set("MEMORY", 8 << 20).rerun_test();
         return;
     }
-    let mut gpu = GpuCoder::open(0).unwrap();
+    let mut gpu = CudaCoder::open(0).unwrap();
     let model = wide_models().next().unwrap();
     let capacity =
-        |layout, len| gpu.capacity(&Plan::new(model, layout, len).unwrap(), Staging::NONE);
+        |layout, len| gpu.capacity(&Plan::new(model, layout, len).unwrap(), StageSet::NONE);
     assert_eq!(capacity(Layout::default(), 64 << 20), Capacity { batch: 1, streams: 1 });
     let fitting = capacity(lanes(2), 200);
     assert!(fitting.streams == 2 && fitting.batch >= 2, "{fitting:?}");
     assert!(capacity(lanes(1), 20).batch > fitting.batch);
     let batch = vec![case(model, lanes(2), text(200, 13)); fitting.batch];
-    let mut sibling = gpu.sibling().open().unwrap();
-    assert_eq!(agree(&mut sibling, &batch), batch.len());
+    let mut factory = gpu.factory().open().unwrap();
+    assert_eq!(agree(&mut factory, &batch), batch.len());
     assert_eq!(agree(&mut gpu, &batch), batch.len());
 }
 
@@ -315,7 +315,7 @@ fn any_failed_call_gives_an_error_or_the_right_bytes() {
     let (plan, input) = case(wide_models().next().unwrap(), lanes(2), run(36, 0));
     let payload = reference().encode(&plan, &primer(&plan), &input, &|_| ()).unwrap().unwrap();
     let round_trip = || {
-        let (mut gpu, mut output) = (GpuCoder::open(0)?, vec![0; plan.len]);
+        let (mut gpu, mut output) = (CudaCoder::open(0)?, vec![0; plan.len]);
         assert_eq!(gpu.encode(&[(plan, primer(&plan), &input)], &|_| ())?, [Some(payload.clone())]);
         gpu.decode(&mut [(plan, primer(&plan), &payload, &mut output)], &|_| ()).map(|()| output)
     };

@@ -18,7 +18,7 @@ pub fn upload_texts(work: &Scratch, layout: &Layout, texts: &[&[u8]]) -> Result<
         if let [text] = texts {
             work.upload(address, text)?;
         } else {
-            let mut joined = Vec::new();
+            let mut joined: Vec<u8> = Vec::new();
             reserve(&mut joined, len)?;
             joined.extend(texts.iter().copied().flatten());
             work.upload(address, &joined)?;

@@ -10,13 +10,13 @@ use super::kernels::Kernels;
 use super::suite::VulkanStepper;
 use crate::device::vulkan::{self, Adapter};
 use crate::gemm::vulkan::Tiles;
-use crate::stage::lstm::suite::Exam;
+use crate::stage::lstm::suite::KnownAnswer;
 use crate::stage::lstm::{Host, Lstm};
 use crate::tune::Tuning;
 
 /// A device's first test has lanes for more than one patch of any tiles on 16 × 16 matrices.
-const EXAM_LANES: usize = 131;
-const EXAM_STEPS: usize = 2;
+const KNOWN_ANSWER_LANES: usize = 131;
+const KNOWN_ANSWER_STEPS: usize = 2;
 
 /// An open device. Threads may share it.
 pub(crate) struct VulkanGpu {
@@ -57,10 +57,10 @@ impl VulkanGpu {
         }
         let (kernels, network) = (self.kernels.clone(), lstm.network());
         let config = tuning.config(&kernels.identity(), &Tiles::space(kernels.adapter()), note);
-        let exam = Exam::new(network, EXAM_LANES, EXAM_STEPS);
+        let known_answer = KnownAnswer::new(network, KNOWN_ANSWER_LANES, KNOWN_ANSWER_STEPS);
         let examined = |tiles| {
             let mut stepper = VulkanStepper(VulkanHost::new(kernels.clone(), network, tiles)?);
-            match exam.passes(&mut stepper, network) {
+            match known_answer.passes(&mut stepper, network) {
                 Ok(true) => Ok(stepper.0),
                 Ok(false) => Err(Error::Device("it gave a wrong answer to its first test".into())),
                 Err(Error::OverLimit(limit)) => {

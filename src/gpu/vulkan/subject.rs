@@ -13,13 +13,13 @@ use super::suite::VulkanStepper;
 use crate::device::vulkan::Buffer;
 use crate::gemm::vulkan::Tiles;
 use crate::stage::lstm::Workload;
-use crate::stage::lstm::suite::Exam;
+use crate::stage::lstm::suite::KnownAnswer;
 use crate::tune::{Config, Identity, Space, Subject};
 
 /// Vulkan does not tell the size of a cache. Few GPUs have a larger one.
 const ASSUMED_CACHE: usize = 128 << 20;
 /// [`ProductCheck`] covers the product, and these only what is round it.
-const EXAM_LANES: usize = 5;
+const KNOWN_ANSWER_LANES: usize = 5;
 /// Some drivers allow only 4,096 allocations.
 const MOST_BUFFERS: usize = 4000;
 
@@ -42,7 +42,7 @@ pub(crate) fn vulkan_subject(
         space: Tiles::space(adapter),
         workload: workload.clone(),
         product_check: ProductCheck::new(&kernels.gemm, host.tiles)?,
-        exam: Exam::new(network, EXAM_LANES, 2),
+        known_answer: KnownAnswer::new(network, KNOWN_ANSWER_LANES, 2),
         lanes: DeviceLanes::new(&host, bytes.len())?,
         copies: copies.collect::<Result<_>>()?,
         copy: 0,
@@ -58,7 +58,7 @@ struct VulkanSubject {
     workload: Workload,
     stepper: VulkanStepper,
     product_check: ProductCheck,
-    exam: Exam,
+    known_answer: KnownAnswer,
     lanes: DeviceLanes,
     copies: Vec<Vec<Buffer>>,
     /// Which of the copies was read last.
@@ -85,7 +85,7 @@ impl Subject for VulkanSubject {
     fn is_exact(&mut self) -> Result<bool> {
         let host = &self.stepper.0;
         Ok(self.product_check.passes(&host.kernels.gemm, host.tiles)?
-            && self.exam.passes(&mut self.stepper, self.workload.lstm.network())?)
+            && self.known_answer.passes(&mut self.stepper, self.workload.lstm.network())?)
     }
 
     fn time(&mut self) -> Result<Duration> {

@@ -10,7 +10,7 @@ use super::lanes::GROUP_LANES;
 use super::suite::VulkanStepper;
 use super::{VulkanGpu, vulkan_subject};
 use crate::gemm::vulkan::Tiles;
-use crate::stage::lstm::suite::{Exam, saturating_network};
+use crate::stage::lstm::suite::{KnownAnswer, saturating_network};
 use crate::stage::lstm::{Lstm, Workload};
 use crate::tune::{Config, Subject, Tuning};
 
@@ -51,7 +51,7 @@ fn lanes_beyond_one_round_step_as_the_others_do() {
         (Kernels::open(0).unwrap(), &saturating_network(4, &mut fastrand::Rng::with_seed(1)));
     let tiles = Tiles::of(&Tiles::space(kernels.adapter()).default);
     let mut stepper = VulkanStepper(VulkanHost::new(kernels, network, tiles).unwrap());
-    assert!(Exam::new(network, GROUP_LANES + 3, 3).passes(&mut stepper, network).unwrap());
+    assert!(KnownAnswer::new(network, GROUP_LANES + 3, 3).passes(&mut stepper, network).unwrap());
 }
 
 #[test]

@@ -44,17 +44,17 @@ pub(crate) struct Outcome {
 }
 
 /// Random bytes, and the state to which they lead one network.
-pub(crate) struct Exam {
+pub(crate) struct KnownAnswer {
     lanes: usize,
     bytes: Vec<u8>,
     expected: States,
 }
 
-impl Exam {
-    pub fn new(network: &Network, lanes: usize, steps: usize) -> Exam {
+impl KnownAnswer {
+    pub fn new(network: &Network, lanes: usize, steps: usize) -> KnownAnswer {
         let mut bytes = vec![0; lanes * steps];
         Rng::with_seed(lanes as u64).fill(&mut bytes);
-        Exam { lanes, expected: oracle(network, lanes, &bytes), bytes }
+        KnownAnswer { lanes, expected: oracle(network, lanes, &bytes), bytes }
     }
 
     /// The stepper must have loaded the network.
@@ -62,8 +62,14 @@ impl Exam {
         Ok(stepper.run(network, self.lanes, &self.bytes)? == self.expected)
     }
 
-    pub fn all_pass(exams: &[Exam], stepper: &mut dyn Stepper, network: &Network) -> Result<bool> {
-        exams.iter().try_fold(true, |so_far, exam| Ok(so_far && exam.passes(stepper, network)?))
+    pub fn all_pass(
+        exams: &[KnownAnswer],
+        stepper: &mut dyn Stepper,
+        network: &Network,
+    ) -> Result<bool> {
+        exams.iter().try_fold(true, |so_far, known_answer| {
+            Ok(so_far && known_answer.passes(stepper, network)?)
+        })
     }
 }
 
@@ -75,11 +81,11 @@ pub(crate) fn check_int8(name: &str, stepper: &mut dyn Stepper) -> Vec<Outcome> 
         let cases =
             [("baked", baked.network(), BAKED_STEPS), ("saturating", &extreme, SATURATING_STEPS)];
         for (kind, network, steps) in cases {
-            let (figures, fault) = match check(stepper, network, &Exam::new(network, lanes, steps))
-            {
-                Ok(figures) => (figures, None),
-                Err(fault) => (Vec::new(), Some(fault)),
-            };
+            let (figures, fault) =
+                match check(stepper, network, &KnownAnswer::new(network, lanes, steps)) {
+                    Ok(figures) => (figures, None),
+                    Err(fault) => (Vec::new(), Some(fault)),
+                };
             let case = format!("{name}, {kind} weights, batch {lanes}, {steps} steps");
             outcomes.push(Outcome { case, figures, fault });
         }
@@ -90,10 +96,10 @@ pub(crate) fn check_int8(name: &str, stepper: &mut dyn Stepper) -> Vec<Outcome> 
 fn check(
     stepper: &mut dyn Stepper,
     network: &Network,
-    exam: &Exam,
+    known_answer: &KnownAnswer,
 ) -> Result<Vec<(&'static str, f64)>, String> {
     stepper.load(network).map_err(|error| error.to_string())?;
-    timed(|| match exam.passes(stepper, network) {
+    timed(|| match known_answer.passes(stepper, network) {
         Ok(true) => Ok(()),
         Ok(false) => Err("the state is not the reference's".into()),
         Err(error) => Err(error.to_string()),

@@ -7,12 +7,12 @@ use trex_base::{Isa, Result, last_cache_bytes, start_pool, zeroed};
 
 use super::batching::Batching;
 use super::recurrence::{Recurrence, State};
-use super::suite::{CpuStepper, Exam, Stepper};
+use super::suite::{CpuStepper, KnownAnswer, Stepper};
 use super::weights::Lstm;
 use crate::tune::{Config, Space, Subject, time_of};
 
 /// One lane, a few, and more than the largest batch with a ragged end.
-const EXAM_LANES: [usize; 3] = [1, 3, 133];
+const KNOWN_ANSWER_LANES: [usize; 3] = [1, 3, 133];
 
 #[derive(Clone)]
 pub(crate) struct Workload {
@@ -56,7 +56,7 @@ pub(crate) struct CpuSubject {
     workload: Workload,
     pool: ThreadPool,
     stepper: CpuStepper,
-    exams: Vec<Exam>,
+    exams: Vec<KnownAnswer>,
     copies: Vec<Recurrence>,
     turn: usize,
     bytes: Vec<u8>,
@@ -74,7 +74,10 @@ impl CpuSubject {
             workload: workload.clone(),
             pool: start_pool(1)?,
             stepper: CpuStepper::new(isa),
-            exams: EXAM_LANES.iter().map(|&lanes| Exam::new(network, lanes, 2)).collect(),
+            exams: KNOWN_ANSWER_LANES
+                .iter()
+                .map(|&lanes| KnownAnswer::new(network, lanes, 2))
+                .collect(),
             copies: (0..workload.copies(last_cache_bytes())).map(copy).collect::<Result<_>>()?,
             turn: 0,
             outputs: zeroed(bytes.len() * network.shape.units())?,
@@ -99,7 +102,7 @@ impl Subject for CpuSubject {
     fn is_exact(&mut self) -> Result<bool> {
         let network = self.workload.lstm.network();
         self.stepper.load(network)?;
-        self.pool.install(|| Exam::all_pass(&self.exams, &mut self.stepper, network))
+        self.pool.install(|| KnownAnswer::all_pass(&self.exams, &mut self.stepper, network))
     }
 
     fn time(&mut self) -> Result<Duration> {
@@ -135,13 +138,13 @@ mod tests {
         // The smallest network with two layers and more columns than the narrowest block.
         let network =
             &crate::stage::lstm::suite::saturating_network(2, &mut fastrand::Rng::with_seed(1));
-        let exams = EXAM_LANES.map(|lanes| Exam::new(network, lanes, 2));
+        let exams = KNOWN_ANSWER_LANES.map(|lanes| KnownAnswer::new(network, lanes, 2));
         let (mut stepper, pool) = (CpuStepper::new(Isa::detect().unwrap()), start_pool(1).unwrap());
         for config in Batching::space().configs() {
             stepper.batching = Batching::of(&config);
             stepper.load(network).unwrap();
             assert!(
-                pool.install(|| Exam::all_pass(&exams, &mut stepper, network)).unwrap(),
+                pool.install(|| KnownAnswer::all_pass(&exams, &mut stepper, network)).unwrap(),
                 "{config:?}"
             );
         }

@@ -17,7 +17,7 @@ pub const BIAS_INPUT: i16 = 512;
 /// The own sets' rate loses this power of two's part of its excess with each update.
 pub const RATE_DECAY_BITS: u32 = 14;
 /// About this many lanes of a wave teach the shared weights. More would only cost time.
-pub const TEACHERS: usize = 256;
+pub const GRADIENT_LANES: usize = 256;
 pub const SHARED_STEP: i32 = 900;
 pub const SHARED_DAMPING: u32 = 50;
 pub const GRADIENT_SHIFT: u32 = 3;

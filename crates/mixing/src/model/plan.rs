@@ -8,7 +8,7 @@ use super::alphabet::Alphabets;
 use super::context::MIN_TABLE_BITS;
 use super::match_flag::FlagModel;
 use super::matches::{Home, MatchModel, Place};
-use super::mixer::{TEACHERS, weights_len};
+use super::mixer::{GRADIENT_LANES, weights_len};
 use super::primer::Primer;
 use super::row::{MAX_MATCHES, Model, PlanKind};
 
@@ -217,13 +217,13 @@ impl Plan {
     }
 
     /// One lane in this many teaches the shared weights in a wave.
-    pub fn teacher_stride(&self) -> usize {
-        self.lanes.div_ceil(TEACHERS)
+    pub fn gradient_stride(&self) -> usize {
+        self.lanes.div_ceil(GRADIENT_LANES)
     }
 
     /// Whether a lane's gradients in this wave go to the shared weights.
-    pub fn teaches(&self, lane: usize, wave: Wave) -> bool {
-        self.absorbs && (lane + wave.number).is_multiple_of(self.teacher_stride())
+    pub fn sends_gradients(&self, lane: usize, wave: Wave) -> bool {
+        self.absorbs && (lane + wave.number).is_multiple_of(self.gradient_stride())
     }
 
     /// The table that holds a context input has this power of two of slots, which are buckets or pairs.

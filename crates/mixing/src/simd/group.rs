@@ -61,7 +61,7 @@ impl<S: RangeCoder> Group<'_, '_, '_, S> {
         for (index, lane) in lanes.iter_mut().enumerate() {
             let number = lane.number as usize;
             lane.end = block.slice.1.min(block.plan.lane(number).len()) as u32;
-            lane.teaches = block.plan.teaches(number, block.wave);
+            lane.sends_gradients = block.plan.sends_gradients(number, block.wave);
             let mut coder =
                 LaneCoder::<S, ROW> { block, team: &mut teams[team_of(index)], lane, log };
             coder.aim_first();

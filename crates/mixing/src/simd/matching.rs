@@ -157,7 +157,7 @@ impl<'a, S: RangeCoder, const ROW: usize> LaneCoder<'a, '_, S, ROW> {
         }
     }
 
-    /// Has each match name the next byte, and codes flags for as long as the first is sure and right.
+    /// Has each match name the next byte, and codes flags for as long as the first is likely and right.
     #[inline(always)]
     pub fn code_flagged_bytes(&mut self) {
         unroll!(index < Self::MODEL.matches.len() => {

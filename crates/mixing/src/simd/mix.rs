@@ -186,7 +186,7 @@ impl<S: RangeCoder, const ROW: usize> LaneCoder<'_, '_, S, ROW> {
                 self.log.count(update, inputs.buckets[input].top_bits() >> 2 != 0);
             });
         }
-        if self.lane.teaches {
+        if self.lane.sends_gradients {
             let gradients = &mut self.log.gradients[..weights_len(model, model.shared_sets)];
             unroll!(input < Self::MODEL.inputs() => {
                 let gradient = inputs.values[input].scale(errors);

@@ -194,7 +194,7 @@ pub(super) struct Lane<S> {
     pub offset: u32,
     /// The offset at which this wave's chunk ends.
     pub end: u32,
-    pub teaches: bool,
+    pub sends_gradients: bool,
     pub step: Step,
     pub history: History,
     /// The slot of each context for the next step, whose bucket is on its way to the cache.
@@ -216,7 +216,7 @@ impl<S> Lane<S> {
             base: plan.lane(number).start,
             offset: 0,
             end: 0,
-            teaches: false,
+            sends_gradients: false,
             step: Step::after(0),
             history: History::default(),
             slots: [0; MAX_INPUTS],

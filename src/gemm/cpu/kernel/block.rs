@@ -21,7 +21,7 @@ pub struct Panels<'a> {
 }
 
 /// It is not empty.
-pub struct Block<'a> {
+pub struct BlockProduct<'a> {
     pub left: Left<'a>,
     pub right: Panels<'a>,
     pub out: &'a mut [u32],

@@ -1,6 +1,6 @@
 //! How each set of instructions describes its kernels.
 
-use super::block::Block;
+use super::block::BlockProduct;
 use super::tile;
 use crate::gemm::cpu::encoding::Encoding;
 
@@ -18,7 +18,7 @@ pub(super) struct Code {
     pub tile_rows: usize,
     pub tile_cols: usize,
     pub encoding: Encoding,
-    pub multiply: unsafe fn(Block),
+    pub multiply: unsafe fn(BlockProduct),
     pub transpose: Transpose,
     pub interleave_quads: Option<InterleaveQuads>,
 }

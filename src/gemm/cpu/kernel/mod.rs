@@ -14,7 +14,7 @@ mod x86_packing;
 use super::encoding::Encoding;
 use super::instructions::Instructions;
 use crate::gemm::element::Format;
-pub(super) use block::{Block, Left, Panels};
+pub(super) use block::{BlockProduct, Left, Panels};
 use code::{Code, Family};
 pub(super) use code::{MAX_TILE_COLS, TRANSPOSED_LINES};
 
@@ -75,7 +75,7 @@ impl Kernel {
     }
 
     #[inline]
-    pub fn multiply(&self, block: Block) {
+    pub fn multiply(&self, block: BlockProduct) {
         // SAFETY: `Family::usable` saw that this CPU has the instructions.
         unsafe { (self.0.multiply)(block) }
     }

@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use trex_base::prefetch;
 
-use super::block::Block;
+use super::block::BlockProduct;
 use crate::gemm::cpu::buffer::LINE_WORDS;
 use crate::gemm::cpu::encoding::Encoding;
 use crate::gemm::cpu::finish::combine;
@@ -54,8 +54,8 @@ pub(super) struct Tile {
 /// # Safety
 ///
 /// The CPU has the instructions of `V`.
-pub(super) unsafe fn multiply<V: Vectors>(block: Block) {
-    let Block { left, right, out, stride, rows, cols, steps, add } = block;
+pub(super) unsafe fn multiply<V: Vectors>(block: BlockProduct) {
+    let BlockProduct { left, right, out, stride, rows, cols, steps, add } = block;
     let width = V::VECTORS * V::LANES;
     assert!(rows > 0 && cols > 0 && steps > 0);
     let (last_sliver, last_row) = ((rows - 1) / V::ROWS, (rows - 1) % V::ROWS);

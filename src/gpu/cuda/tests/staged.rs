@@ -42,7 +42,7 @@ fn block<'a>((plan, input): &'a Case, stages: &'a Stages) -> (Plan, Primer<'a>, 
     (*plan, Primer { stages, ..primer(plan) }, input)
 }
 
-fn agree_with(gpu: &mut GpuCoder, stages: &Stages, cases: &[Case]) -> usize {
+fn agree_with(gpu: &mut CudaCoder, stages: &Stages, cases: &[Case]) -> usize {
     agree_on_blocks(gpu, &cases.iter().map(|case| block(case, stages)).collect::<Vec<_>>())
 }
 
@@ -121,7 +121,7 @@ fn many_lanes_take_turns_to_update_an_output_layer_that_saturates() {
         case(fast_model(), lanes(count as u32), input)
     });
     assert_eq!(cases.each_ref().map(|(plan, _)| plan.lanes), [129, 65]);
-    assert_eq!(agree_with(&mut GpuCoder::open(0).unwrap(), &stages, &cases), 2);
+    assert_eq!(agree_with(&mut CudaCoder::open(0).unwrap(), &stages, &cases), 2);
 }
 
 #[test]
@@ -137,7 +137,7 @@ fn records_share_launches_only_with_those_of_the_same_stages_and_weights() {
     let sets = [both([32, 1, 1], 5), both([32, 1, 1], 6), lstm([32, 1, 1], 6), vec![], embed()];
     let blocks = records.iter().enumerate();
     let blocks = blocks.map(|(number, record)| block(record, &sets[number.saturating_sub(37)]));
-    let mut gpu = GpuCoder::open(0).unwrap();
+    let mut gpu = CudaCoder::open(0).unwrap();
     assert_eq!(agree_on_blocks(&mut gpu, &blocks.collect::<Vec<_>>()), records.len());
 }
 
@@ -160,7 +160,7 @@ fn the_device_and_the_batch_choose_the_kernel() {
     }
     let [count, hidden] = ["LANES", "HIDDEN"].map(|it| std::env::var(it).unwrap().parse().unwrap());
     let case = case(fast_model(), lanes(count as u32), run(20 * count, 0));
-    assert_eq!(agree_with(&mut GpuCoder::open(0).unwrap(), &lstm([hidden, 2, 2], 7), &[case]), 1);
+    assert_eq!(agree_with(&mut CudaCoder::open(0).unwrap(), &lstm([hidden, 2, 2], 7), &[case]), 1);
 }
 
 #[test]
@@ -177,13 +177,13 @@ fn weights_are_sent_once_and_the_host_does_not_wait_for_each_byte() {
     }
     let len = std::env::var("LEN").unwrap().parse().unwrap();
     let (stages, cases) = (both([32, 1, 1], 8), [case(fast_model(), lanes(1), run(len, 0))]);
-    let mut gpu = GpuCoder::open(0).unwrap();
-    let mut sibling = gpu.sibling().open().unwrap();
+    let mut gpu = CudaCoder::open(0).unwrap();
+    let mut factory = gpu.factory().open().unwrap();
     assert_eq!(
-        agree_with(&mut gpu, &stages, &cases) + agree_with(&mut sibling, &stages, &cases),
+        agree_with(&mut gpu, &stages, &cases) + agree_with(&mut factory, &stages, &cases),
         2
     );
-    assert!(gpu.take_phases().prior_bytes > 0 && sibling.take_phases().prior_bytes == 0);
+    assert!(gpu.take_phases().prior_bytes > 0 && factory.take_phases().prior_bytes == 0);
 }
 
 #[test]
@@ -193,13 +193,13 @@ fn a_batch_leaves_room_for_its_stages() {
         StandIn::new().set("MEMORY", 12 << 20).set("MULTIPROCESSORS", 99).rerun_test();
         return;
     }
-    let (mut gpu, stages) = (GpuCoder::open(0).unwrap(), both([96, 4, 4], 9));
+    let (mut gpu, stages) = (CudaCoder::open(0).unwrap(), both([96, 4, 4], 9));
     let case = case(fast_model(), lanes(1), run(20, 0));
-    let fitting = gpu.capacity(&case.0, Staging::of(&stages).unwrap());
+    let fitting = gpu.capacity(&case.0, StageSet::of(&stages).unwrap());
     assert!(fitting.streams == 2 && fitting.batch >= 2, "{fitting:?}");
-    assert!(gpu.capacity(&case.0, Staging::NONE).batch > fitting.batch * 3 / 2);
-    let (batch, mut sibling) = (vec![case; fitting.batch], gpu.sibling().open().unwrap());
-    assert_eq!(agree_with(&mut sibling, &stages, &batch), batch.len());
+    assert!(gpu.capacity(&case.0, StageSet::NONE).batch > fitting.batch * 3 / 2);
+    let (batch, mut factory) = (vec![case; fitting.batch], gpu.factory().open().unwrap());
+    assert_eq!(agree_with(&mut factory, &stages, &batch), batch.len());
     assert_eq!(agree_with(&mut gpu, &stages, &batch), batch.len());
 }
 

@@ -6,7 +6,7 @@ use crate::fault::{Result, fail};
 use crate::ptx::Kernel;
 use crate::{Config, Fault, KernelStatistics, Status};
 
-/// In an ordinary launch.
+/// In an ordinary launch, so that a barrier across its grid never opens.
 const RESIDENT_BLOCKS: u64 = 4;
 /// Turns last from one instruction, which exposes races, to this power of two, which is fast.
 const LONGEST_TURN_LOG2: u32 = 12;
@@ -51,7 +51,7 @@ impl Shape {
     }
 }
 
-struct Block {
+struct ThreadBlock {
     position: [u32; 3],
     shared: Region,
     warps: Vec<Warp>,
@@ -102,20 +102,20 @@ impl Launch<'_> {
         }
     }
 
-    fn start_block(&self, index: u64) -> Block {
+    fn start_block(&self, index: u64) -> ThreadBlock {
         let Launch { kernel, shape, .. } = self;
         let [width, height, _] = shape.grid.map(u64::from);
         let position = [index % width, index / width % height, index / width / height];
         let position = position.map(|coordinate| coordinate as u32);
         let warps = 0..shape.threads().div_ceil(32);
-        Block {
+        ThreadBlock {
             position,
             shared: Region::new(kernel.shared_bytes + shape.shared_bytes),
             warps: warps.map(|warp| Warp::new(kernel, shape, position, warp)).collect(),
         }
     }
 
-    fn take_turn(&mut self, block: &mut Block, parameters: &mut Region) -> Result<()> {
+    fn take_turn(&mut self, block: &mut ThreadBlock, parameters: &mut Region) -> Result<()> {
         let count = block.warps.len();
         let start = self.random.usize(..count);
         let mut candidates = (start..count).chain(0..start);

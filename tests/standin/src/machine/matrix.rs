@@ -3,6 +3,9 @@
 //! Every shape is made of tiles of 8 rows, 8 columns and 16 bytes of depth. For one tile, lane
 //! `4 * g + t` holds word `t` of row `g` of A, word `t` of column `g` of B, and the sums of row `g`
 //! at columns `2 * t` and `2 * t + 1`. A's registers go down the rows first, then along the depth.
+//!
+//! Integer sums wrap. Float sums, whose rounding PTX leaves open, are cut towards zero after each 8
+//! products.
 
 use super::float::widen_half;
 use super::registers::{ALL_LANES, LANES, Registers, Row};

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::{Instruction, Op};
 
-struct Block {
+struct BasicBlock {
     /// Empty for the jump that closes a loop.
     code: Range<usize>,
     /// The branch's target first, if there is one.
@@ -48,7 +48,7 @@ pub fn arrange(code: &[Instruction]) -> Vec<Instruction> {
     arranged
 }
 
-fn split(code: &[Instruction]) -> Vec<Block> {
+fn split(code: &[Instruction]) -> Vec<BasicBlock> {
     let mut starts = vec![0, code.len()];
     for (index, instruction) in code.iter().enumerate() {
         match instruction.op {
@@ -69,14 +69,19 @@ fn split(code: &[Instruction]) -> Vec<Block> {
             successors.push(index + 1);
         }
         let code = bounds[0]..bounds[1];
-        Block { code, successors }
+        BasicBlock { code, successors }
     };
     starts.windows(2).enumerate().map(block).collect()
 }
 
 /// Appends to `order` the `members` that `entry` reaches. The loops among them are their strongly
 /// connected components, which Kosaraju's method finds in topological order.
-fn place(blocks: &mut Vec<Block>, mut members: Vec<bool>, entry: usize, order: &mut Vec<usize>) {
+fn place(
+    blocks: &mut Vec<BasicBlock>,
+    mut members: Vec<bool>,
+    entry: usize,
+    order: &mut Vec<usize>,
+) {
     let mut finished = Vec::new();
     visit(blocks, &mut members, entry, &mut finished);
     let mut predecessors = vec![Vec::new(); blocks.len()];
@@ -104,10 +109,10 @@ fn place(blocks: &mut Vec<Block>, mut members: Vec<bool>, entry: usize, order: &
     }
 }
 
-fn place_loop(blocks: &mut Vec<Block>, body: &[usize], head: usize, order: &mut Vec<usize>) {
+fn place_loop(blocks: &mut Vec<BasicBlock>, body: &[usize], head: usize, order: &mut Vec<usize>) {
     let latch = blocks.len();
     let start = blocks[head].code.start;
-    blocks.push(Block { code: start..start, successors: vec![head] });
+    blocks.push(BasicBlock { code: start..start, successors: vec![head] });
     let mut members = vec![false; blocks.len()];
     for &index in body {
         members[index] = true;
@@ -121,7 +126,7 @@ fn place_loop(blocks: &mut Vec<Block>, body: &[usize], head: usize, order: &mut 
     order.push(latch);
 }
 
-fn visit(blocks: &[Block], unvisited: &mut [bool], index: usize, finished: &mut Vec<usize>) {
+fn visit(blocks: &[BasicBlock], unvisited: &mut [bool], index: usize, finished: &mut Vec<usize>) {
     if std::mem::take(&mut unvisited[index]) {
         for &successor in &blocks[index].successors {
             visit(blocks, unvisited, successor, finished);

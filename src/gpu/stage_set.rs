@@ -10,22 +10,22 @@ use crate::stage::{Embeddings, Lstm};
 
 /// A block's stages, all of which have kernels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Staging {
+pub(crate) struct StageSet {
     pub embeds: bool,
     /// The network's shape, and the hash of its weights.
     pub lstm: Option<(Shape, u64)>,
 }
 
-impl Staging {
+impl StageSet {
     #[cfg_attr(not(feature = "cuda"), allow(dead_code))]
-    pub const NONE: Staging = Staging { embeds: false, lstm: None };
+    pub const NONE: StageSet = StageSet { embeds: false, lstm: None };
 
     /// `None` if one of `stages` is not built in.
-    pub fn of(stages: &[Arc<dyn Stage>]) -> Option<Staging> {
+    pub fn of(stages: &[Arc<dyn Stage>]) -> Option<StageSet> {
         let embeds = find::<Embeddings>(stages).is_some();
-        let lstm = Staging::lstm_among(stages).map(|lstm| (lstm.network().shape, lstm.hash()));
+        let lstm = StageSet::lstm_among(stages).map(|lstm| (lstm.network().shape, lstm.hash()));
         let known = usize::from(embeds) + usize::from(lstm.is_some());
-        (known == stages.len()).then_some(Staging { embeds, lstm })
+        (known == stages.len()).then_some(StageSet { embeds, lstm })
     }
 
     pub fn lstm_among(stages: &[Arc<dyn Stage>]) -> Option<&Lstm> {
