@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::io;
 use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, Select, bounded};
+use oneshot::{Receiver, RecvTimeoutError};
 use trex_base::Result;
 
 use super::budget::Budget;
@@ -89,7 +89,7 @@ impl<J: Job, Label> Pipeline<J, Label> {
 
     /// Whether `pop` would return a result without waiting.
     pub fn has_result(&self) -> bool {
-        self.results.front().is_some_and(|(_, result)| !result.is_empty())
+        self.results.front().is_some_and(|(_, result)| result.has_message())
     }
 
     /// The one way in. `input` is asked for the job's bytes once there is room for them.
@@ -110,7 +110,7 @@ impl<J: Job, Label> Pipeline<J, Label> {
         let work = self.loader.load(job.clone(), footprint.len, input, environment)?;
         let is_short = footprint.len * 2 <= self.planned.len;
         self.short_streak = if is_short { self.short_streak + 1 } else { 0 };
-        let (reply, result) = bounded(1);
+        let (reply, result) = oneshot::channel();
         self.results.push_back((label, result));
         self.gathering.push(Request { work, reply });
         if self.gathering.len() >= self.budget.batch {
@@ -125,14 +125,14 @@ impl<J: Job, Label> Pipeline<J, Label> {
             self.dispatch();
         }
         let (label, result) = self.results.pop_front()?;
-        if let Err(error) = self.poll_until_ready(&result) {
+        let result = self.wait(result).unwrap_or_else(|error| {
             self.workers.take().into_iter().for_each(Workers::abandon);
             self.results.clear();
             self.gathering.clear();
-            return Some((label, Err(error.into())));
-        }
-        let lost = |_| Err(io::Error::other("a coding thread stopped unexpectedly").into());
-        Some((label, result.recv().unwrap_or_else(lost)))
+            Some(Err(error.into()))
+        });
+        let lost = || Err(io::Error::other("a coding thread stopped unexpectedly").into());
+        Some((label, result.unwrap_or_else(lost)))
     }
 
     /// Whether there is room for a job. The budget is made anew if it does not suit the job.
@@ -160,17 +160,17 @@ impl<J: Job, Label> Pipeline<J, Label> {
         Ok(true)
     }
 
-    fn poll_until_ready<T>(&mut self, result: &Receiver<T>) -> io::Result<()> {
-        let Some(poll) = self.resources.poll else { return Ok(()) };
-        let mut arrival = Select::new();
-        arrival.recv(result);
+    /// Gives `None` if the result will never come, and any error from polling.
+    fn wait<T>(&mut self, result: Receiver<T>) -> io::Result<Option<T>> {
+        let Some(poll) = self.resources.poll else { return Ok(result.recv().ok()) };
         loop {
             if Instant::now() >= self.next_poll {
                 poll()?;
                 self.next_poll = Instant::now() + POLL_INTERVAL;
             }
-            if arrival.ready_deadline(self.next_poll).is_ok() {
-                return Ok(());
+            match result.recv_deadline(self.next_poll) {
+                Err(RecvTimeoutError::Timeout) => {}
+                outcome => return Ok(outcome.ok()),
             }
         }
     }

@@ -5,7 +5,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::thread::{self, JoinHandle};
 
-use crossbeam_channel::{Sender, unbounded};
+use oneshot::Sender;
+use parking_lot::Mutex;
 use trex_base::Result;
 
 use super::budget::Budget;
@@ -73,10 +74,11 @@ impl<J: Job> Workers<J> {
     /// What the helper does counts only once it has finished, since a worker may start afresh.
     fn spawn_helper(&self, environment: Environment) -> Option<JoinHandle<()>> {
         let (queue, done) = (self.queue.clone(), self.queue.helper_done.clone());
-        let (phases_sender, phases) = unbounded();
+        let phases = Arc::new(Mutex::default());
+        let latest = phases.clone();
         let quiet = Environment {
             progress: Some(Arc::new(move |bytes| _ = done.fetch_add(bytes, Relaxed))),
-            phases: Some(Arc::new(move |phases| _ = phases_sender.send(*phases))),
+            phases: Some(Arc::new(move |phases| *latest.lock() = *phases)),
             ..environment.clone()
         };
         let cpu = Hardware { environment: quiet, gpu: None };
@@ -85,7 +87,7 @@ impl<J: Job> Workers<J> {
             while let Some(copy) = queue.lend(|request| request.work.try_clone().ok()) {
                 let output =
                     J::run(vec![copy], &mut dispatcher).ok().and_then(|mut it| it.pop()?.ok());
-                let phases = phases.try_recv().unwrap_or_default();
+                let phases = std::mem::take(&mut *phases.lock());
                 // The device may well manage, and if the block is at fault it will say so.
                 if output.is_none() && queue.give_back() {
                     break;

@@ -12,9 +12,13 @@ use crate::model::node::Bucket;
 use crate::model::{MAX_INPUTS, MODELS, Model, PlanKind, PriorUse};
 use crate::range_coder::RangeCoder;
 
-/// A loop of a constant number of steps, up to 16. It is written out, so that each step sees its
-/// part of the model as a constant, and the steps not taken cost no time to compile.
+/// A loop of a constant number of steps: up to 16, or up to 4 over the match models. It is written
+/// out, so that each step sees its part of the model as a constant.
 macro_rules! unroll {
+    (matches: $index:ident < $len:expr => $body:block) => {
+        const { assert!($len <= 4) };
+        unroll!(@ $index, $len, $body, 0 1 2 3)
+    };
     ($index:ident < $len:expr => $body:block) => {
         unroll!(@ $index, $len, $body, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
     };
@@ -92,7 +96,7 @@ impl<'a, S: RangeCoder, const ROW: usize> LaneCoder<'a, '_, S, ROW> {
         }
         self.write(self.position(), byte);
         self.move_to(self.lane.offset + 1);
-        unroll!(index < Self::MODEL.matches.len() => {
+        unroll!(matches: index < Self::MODEL.matches.len() => {
             self.lane.matchers[index].advance(byte);
         });
         self.verify_candidates::<V>();

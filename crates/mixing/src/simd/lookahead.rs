@@ -53,11 +53,11 @@ impl<S: RangeCoder, const ROW: usize> LaneCoder<'_, '_, S, ROW> {
             let (history, step) = (lookahead.history, Step::after(byte));
             let second = self.alphabets().next(step, self.alphabets().symbol(step, next));
             let keys = self.fetch_for(&history, flips(second));
-            unroll!(index < Self::MODEL.matches.len() => {
+            unroll!(matches: index < Self::MODEL.matches.len() => {
                 self.lane.lookahead.keys[index][self.lane.lookahead.offset as usize % 8] = keys[index];
             });
         }
-        unroll!(index < Self::MODEL.matches.len() => {
+        unroll!(matches: index < Self::MODEL.matches.len() => {
             let key = self.lane.lookahead.keys[index][(offset + MATCH_LEAD) as usize % 8];
             let entry = self.team.match_tables[index][key.slot(self.block, index)];
             self.fetch_candidate(index, key.candidate(self.block, entry));
@@ -80,7 +80,7 @@ impl<S: RangeCoder, const ROW: usize> LaneCoder<'_, '_, S, ROW> {
             }
         });
         let mut keys = [Key::default(); MAX_MATCHES];
-        unroll!(index < Self::MODEL.matches.len() => {
+        unroll!(matches: index < Self::MODEL.matches.len() => {
             keys[index] = Key::of(&Self::MODEL.matches[index], history);
             prefetch(self.team.match_tables[index].as_ptr().wrapping_add(keys[index].slot(self.block, index)));
         });

@@ -47,7 +47,7 @@ impl<'a, S: RangeCoder, const ROW: usize> LaneCoder<'a, '_, S, ROW> {
     /// Starts fetching each match table's entry for the next byte.
     #[inline(always)]
     pub fn aim_matches(&mut self) {
-        unroll!(index < Self::MODEL.matches.len() => {
+        unroll!(matches: index < Self::MODEL.matches.len() => {
             let model = &Self::MODEL.matches[index];
             let key = Key::of(model, &self.lane.history);
             let slot = key.slot(self.block, index);
@@ -67,7 +67,7 @@ impl<'a, S: RangeCoder, const ROW: usize> LaneCoder<'a, '_, S, ROW> {
     pub fn look_up_candidates(&mut self) {
         let (block, here) =
             (self.block, Place { lane: self.lane.number, offset: self.lane.offset });
-        unroll!(index < Self::MODEL.matches.len() => {
+        unroll!(matches: index < Self::MODEL.matches.len() => {
             let Matcher { key, found, .. } = self.lane.matchers[index];
             let (slot, entry) = (key.slot(block, index), key.entry(block, here));
             let candidate = match Self::MODEL.matches[index].home {
@@ -99,7 +99,7 @@ impl<'a, S: RangeCoder, const ROW: usize> LaneCoder<'a, '_, S, ROW> {
 
     #[inline(always)]
     pub fn verify_candidates<V: Vector>(&mut self) {
-        unroll!(index < Self::MODEL.matches.len() => {
+        unroll!(matches: index < Self::MODEL.matches.len() => {
             let candidate = self.lane.matchers[index].candidate;
             let source = Place { offset: candidate.offset + 1, ..candidate };
             let seen = self.seen_of(index, source.lane);
@@ -160,7 +160,7 @@ impl<'a, S: RangeCoder, const ROW: usize> LaneCoder<'a, '_, S, ROW> {
     /// Has each match name the next byte, and codes flags for as long as the first is likely and right.
     #[inline(always)]
     pub fn code_flagged_bytes(&mut self) {
-        unroll!(index < Self::MODEL.matches.len() => {
+        unroll!(matches: index < Self::MODEL.matches.len() => {
             let mut matcher = self.lane.matchers[index];
             self.predict(index, &mut matcher);
             self.lane.matchers[index] = matcher;
@@ -194,7 +194,7 @@ impl<'a, S: RangeCoder, const ROW: usize> LaneCoder<'a, '_, S, ROW> {
                 history.push(byte, const { Self::MODEL.traits() });
                 offset += 1;
                 first.found.advance(true);
-                unroll!(index < Self::MODEL.matches.len() - 1 => {
+                unroll!(matches: index < Self::MODEL.matches.len() - 1 => {
                     let mut matcher = self.lane.matchers[index + 1];
                     matcher.advance(byte);
                     if offset < end {
@@ -231,7 +231,7 @@ impl<'a, S: RangeCoder, const ROW: usize> LaneCoder<'a, '_, S, ROW> {
     /// Turns each match's byte into its symbol for the first step.
     #[inline(always)]
     pub fn expect_first(&mut self) {
-        unroll!(index < Self::MODEL.matches.len() => {
+        unroll!(matches: index < Self::MODEL.matches.len() => {
             let Matcher { predicted, confidence, .. } = self.lane.matchers[index];
             let symbol = self.alphabets().symbol(self.lane.step, predicted);
             self.lane.matchers[index].symbol = select(confidence != 0, symbol as u8, NO_SYMBOL);
@@ -241,7 +241,7 @@ impl<'a, S: RangeCoder, const ROW: usize> LaneCoder<'a, '_, S, ROW> {
     /// The same for the step that follows `symbol`.
     #[inline(always)]
     pub fn expect_next(&mut self, symbol: usize) {
-        unroll!(index < Self::MODEL.matches.len() => {
+        unroll!(matches: index < Self::MODEL.matches.len() => {
             let next = self.alphabets().symbol(self.lane.step, self.lane.matchers[index].predicted);
             let matcher = &mut self.lane.matchers[index];
             matcher.symbol = select(usize::from(matcher.symbol) == symbol, next as u8, NO_SYMBOL);

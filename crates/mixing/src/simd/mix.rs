@@ -159,7 +159,7 @@ impl<S: RangeCoder, const ROW: usize> LaneCoder<'_, '_, S, ROW> {
             (inputs.slots[input], inputs.checks[input]) = (slot, check);
             inputs.now.hits += usize::from(is_hit);
         });
-        unroll!(index < Self::MODEL.matches.len() => {
+        unroll!(matches: index < Self::MODEL.matches.len() => {
             let (matcher, input) = (&lane.matchers[index], model.contexts() + index);
             let predicts = matcher.symbol != NO_SYMBOL;
             inputs.values[input] = V::load(&MATCH_INPUTS[usize::from(matcher.symbol)]);

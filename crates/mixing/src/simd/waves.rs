@@ -107,9 +107,9 @@ fn share_out<S: RangeCoder>(
     ensemble: &Ensemble,
 ) {
     let groups = teams.chunks_mut(TEAMS_PER_GROUP).zip(lanes.chunks_mut(TEAMS_PER_GROUP));
-    let mut queue: Vec<_> = groups.enumerate().collect();
-    queue.sort_by_key(|(number, _)| number % GROUP_STRIDE);
-    let queue = Mutex::new(queue.into_iter().map(|(_, group)| group));
+    let mut strides: [Vec<_>; GROUP_STRIDE] = Default::default();
+    groups.enumerate().for_each(|(number, group)| strides[number % GROUP_STRIDE].push(group));
+    let queue = Mutex::new(strides.into_iter().flatten());
     let next = || queue.lock().next();
     let work = |log: &mut Log| {
         while let Some((teams, lanes)) = next() {
