@@ -69,11 +69,12 @@ pub(super) fn capped(counts: [u64; 2], cap: u32) -> [u8; 2] {
     // No fewer halvings can be enough, and taking them in one step spares a loop that mispredicts.
     let least =
         u64::from(cap).leading_zeros().saturating_sub((counts[0] + counts[1]).leading_zeros());
-    let mut counts = counts.map(|count| (count + (1 << least) - 1) >> least);
-    while counts[0] + counts[1] > cap.into() {
-        counts = counts.map(|count| count.div_ceil(2));
+    let halve = |count: u64| (count + (1 << least) - 1) >> least;
+    let (mut zeros, mut ones) = (halve(counts[0]), halve(counts[1]));
+    while zeros + ones > cap.into() {
+        (zeros, ones) = (zeros.div_ceil(2), ones.div_ceil(2));
     }
-    counts.map(|count| count as u8)
+    [zeros as u8, ones as u8]
 }
 
 pub(super) fn set_bits(mut bits: u16) -> impl Iterator<Item = usize> {

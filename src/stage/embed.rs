@@ -2,9 +2,7 @@
 //!
 //! The stage learns from its own errors. Its additions wrap, so the lanes' order does not matter.
 
-use std::array::from_fn;
-
-use trex_base::{Isa, Result, Table, prefetch, vectorised};
+use trex_base::{Isa, Result, Table, array_of, prefetch, vectorised};
 use trex_mixing::model::context::{Context, History, Traits, hash_key, slot};
 use trex_mixing::model::stage::{CodedByte, Predictor, Stage, StageBlock};
 
@@ -64,7 +62,7 @@ pub(crate) fn table_bits(len: usize) -> u32 {
 /// What the nodes' vectors start from. They are noise, since zeros on both sides would never learn.
 pub(crate) fn first_nodes() -> Vec<Vector> {
     let noise = |index: usize| (hash_key(hash_key(index as u64, 1) >> 29, 2) >> 32) as i32 >> 10;
-    (0..NODES).map(|node| from_fn(|index| noise(node * WIDTH + index))).collect()
+    (0..NODES).map(|node| array_of(|index| noise(node * WIDTH + index))).collect()
 }
 
 impl Stage for Embeddings {
@@ -113,12 +111,12 @@ struct EmbeddingPredictor {
 
 #[inline(always)]
 fn read_node(node: &Vector) -> Vector {
-    from_fn(|index| (node[index] >> NODE_SHIFT).clamp(-NODE_LIMIT, NODE_LIMIT))
+    array_of(|index| (node[index] >> NODE_SHIFT).clamp(-NODE_LIMIT, NODE_LIMIT))
 }
 
 #[inline(always)]
 fn add(vector: &mut Vector, change: impl Fn(usize) -> i32) {
-    *vector = from_fn(|index| vector[index].wrapping_add(change(index)));
+    *vector = array_of(|index| vector[index].wrapping_add(change(index)));
 }
 
 impl Lane {
@@ -162,7 +160,7 @@ impl Lane {
             let entry = &table[slot as usize];
             add(&mut sum, |index| entry[index] >> ENTRY_SHIFT);
         }
-        self.sum = from_fn(|index| sum[index].clamp(-SUM_LIMIT, SUM_LIMIT));
+        self.sum = array_of(|index| sum[index].clamp(-SUM_LIMIT, SUM_LIMIT));
     }
 }
 

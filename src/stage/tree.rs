@@ -2,13 +2,15 @@
 //!
 //! The rows are a heap: the root's is 0, and row `n` has the children `2n + 1` and `2n + 2`.
 
+use trex_base::array_of;
+
 pub(crate) const NODES: usize = 255;
 
 /// The row for each bit of `byte`, highest first, and the bit.
 #[inline(always)]
 pub(crate) fn path(byte: u8) -> [(usize, bool); 8] {
     let marked = 256 | usize::from(byte);
-    std::array::from_fn(|depth| ((marked >> (8 - depth)) - 1, marked >> (7 - depth) & 1 == 1))
+    array_of(|depth| ((marked >> (8 - depth)) - 1, marked >> (7 - depth) & 1 == 1))
 }
 
 /// What a [`Predictor`](crate::Predictor) gives for a nibble, from the logit of each row.

@@ -21,7 +21,7 @@ pub use memory::{Table, copied, filled, owned, reserve, zeroed};
 pub use prefetch::prefetch;
 pub use processor::{last_cache_bytes, processor_name};
 pub use threads::{available_threads, start_pool};
-pub use vectorise::vectorised;
+pub use vectorise::{array_of, vectorised};
 
 /// A fuzzer cannot guess checksums, and would never reach the coder. Only `fuzz/` sets this flag:
 /// plain `cfg(fuzzing)` would also switch them off in other people's fuzz targets.

@@ -29,3 +29,13 @@ pub fn vectorised<T>(isa: Isa, work: impl FnOnce() -> T) -> T {
     let _ = isa;
     work()
 }
+
+/// `std::array::from_fn` for hot loops. That one is not always inlined, and then is not vectorised.
+#[inline(always)]
+pub fn array_of<T: Copy + Default, const N: usize>(entry: impl Fn(usize) -> T) -> [T; N] {
+    let mut array = [T::default(); N];
+    for (index, place) in array.iter_mut().enumerate() {
+        *place = entry(index);
+    }
+    array
+}

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bytemuck::must_cast_slice;
-use trex_base::prefetch;
+use trex_base::{array_of, prefetch};
 
 use super::buffer::Buffer;
 use super::encode::Encode;
@@ -159,7 +159,7 @@ impl<'a, T: Encode> Lines<'a, T> {
                         staged.fill(0);
                     }
                 }
-                let staged = staged.each_ref().map(|line| &line[..count]);
+                let staged = array_of(|line| &staged[line][..count]);
                 kernel.transpose(staged, &mut panel[step * width..], width);
             }
         }

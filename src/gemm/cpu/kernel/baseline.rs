@@ -24,7 +24,7 @@ pub(super) fn add_products(sums: [u32; 4], a: [u32; 4], b: [u32; 4]) -> [u32; 4]
     {
         let (a, b): ([i16; 8], [i16; 8]) = (must_cast(a), must_cast(b));
         let product = |at: usize| i32::from(a[at] * b[at]);
-        std::array::from_fn(|at| {
+        trex_base::array_of(|at| {
             sums[at].wrapping_add_signed(product(2 * at) + product(2 * at + 1))
         })
     }

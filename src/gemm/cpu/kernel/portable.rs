@@ -1,6 +1,6 @@
 //! Kernels for any CPU, shaped for 128-bit vectors.
 
-use std::array::from_fn;
+use trex_base::array_of;
 
 use super::baseline::add_products;
 use super::code::{Code, Family, TRANSPOSED_LINES};
@@ -31,12 +31,12 @@ impl Vectors for Floats {
 
     #[inline(always)]
     unsafe fn step(sums: [f32; 4], a: [f32; 4], b: [f32; 4]) -> [f32; 4] {
-        from_fn(|i| if IS_ARM { a[i].mul_add(b[i], sums[i]) } else { sums[i] + a[i] * b[i] })
+        array_of(|i| if IS_ARM { a[i].mul_add(b[i], sums[i]) } else { sums[i] + a[i] * b[i] })
     }
 
     #[inline(always)]
     unsafe fn add(sums: [f32; 4], others: [f32; 4]) -> [f32; 4] {
-        from_fn(|i| sums[i] + others[i])
+        array_of(|i| sums[i] + others[i])
     }
 
     unsafe fn tile<const ROWS: usize, const VECTORS: usize>(tile: &Tile) {
@@ -65,7 +65,7 @@ impl Vectors for Pairs {
 
     #[inline(always)]
     unsafe fn add(sums: [u32; 4], others: [u32; 4]) -> [u32; 4] {
-        from_fn(|i| sums[i].wrapping_add(others[i]))
+        array_of(|i| sums[i].wrapping_add(others[i]))
     }
 
     unsafe fn tile<const ROWS: usize, const VECTORS: usize>(tile: &Tile) {
