@@ -144,12 +144,12 @@ impl Shard<'_> {
     }
 
     fn place_all(&mut self, all: &Runs) {
-        let (mut lows, mut ahead) = ([Tree::default(); 16], all.runs.iter().skip(LOOKAHEAD));
+        let (mut lows, mut ahead) = ([Tree::EMPTY; 16], all.runs.iter().skip(LOOKAHEAD));
         for runs in all.by_hash() {
             if let Some(run) = ahead.nth(runs.len() - 1) {
                 self.fetch(run.0, all.followers[run.1.start as usize]);
             }
-            let (hash, mut highs) = (runs[0].0, Tree::default());
+            let (hash, mut highs) = (runs[0].0, Tree::EMPTY);
             if self.slot(hash).is_none() {
                 continue;
             }
@@ -163,7 +163,7 @@ impl Shard<'_> {
             self.place(all.number, hash, &highs);
             for high in set_bits(highs.nibbles) {
                 self.place(all.number, step_hash(hash, Step::low(high), self.bits), &lows[high]);
-                lows[high] = Tree::default();
+                lows[high] = Tree::EMPTY;
             }
         }
     }

@@ -174,8 +174,8 @@ impl Rows {
                 return None;
             }
             let mut key = if kept == 0 { 0 } else { prefix(last.0, kept) };
-            for (place, &byte) in (kept..len).zip(bytes.split_off(..usize::from(len - kept))?) {
-                key |= u64::from(byte) << (56 - 8 * place);
+            for place in kept..len {
+                key |= u64::from(*bytes.split_off_first()?) << (56 - 8 * place);
             }
             if (key, len) <= last {
                 return None;

@@ -16,7 +16,7 @@ static PATHS: [(u16, Bucket); 16] = {
 };
 
 /// How often each nibble came in one context.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(super) struct Tree {
     counts: [u64; 16],
     pub total: u64,
@@ -27,6 +27,8 @@ pub(super) struct Tree {
 }
 
 impl Tree {
+    pub const EMPTY: Tree = Tree { counts: [0; 16], total: 0, nibbles: 0, nodes: 0 };
+
     #[inline]
     pub fn add(&mut self, nibble: usize, count: u32) {
         self.counts[nibble] += u64::from(count);
@@ -37,14 +39,14 @@ impl Tree {
 
     #[inline]
     pub fn bucket(&self, check: u16, cap: u32) -> Bucket {
-        let mut bucket = Bucket::default();
+        let mut bucket = Bucket([[0; 2]; 16]);
         // In most buckets all the nodes are halved alike, or not at all, so whole paths can be added.
         if self.total <= cap.into() || self.nibbles.is_power_of_two() {
             for nibble in set_bits(self.nibbles) {
                 let [count, _] = capped([self.counts[nibble], 0], cap);
-                let path = PATHS[nibble].1.0.as_flattened();
-                for (sum, mask) in bucket.0.as_flattened_mut().iter_mut().zip(path) {
-                    *sum += count & mask;
+                let (sums, path) = (&mut bucket.0, &PATHS[nibble].1.0);
+                for index in 0..32 {
+                    sums[index / 2][index % 2] += count & path[index / 2][index % 2];
                 }
             }
         } else {

@@ -129,7 +129,10 @@ impl Lane {
 
     #[inline(always)]
     fn logit(&self, node: &Vector) -> i16 {
-        let dot: i32 = node.iter().zip(&self.sum).map(|(node, sum)| node * sum).sum();
+        let mut dot = 0;
+        for (index, entry) in node.iter().enumerate() {
+            dot += entry * self.sum[index];
+        }
         to_logit(dot >> DOT_SHIFT)
     }
 

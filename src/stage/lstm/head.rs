@@ -45,9 +45,11 @@ impl Head<'_> {
     #[inline(always)]
     pub fn logit(&self, node: usize, outputs: &[i8]) -> i16 {
         let row = &self.weights[node * self.features..][..self.features];
-        let pairs = row.iter().zip(&outputs[outputs.len() - self.features..]);
-        let products = pairs.map(|(&weight, &feature)| i32::from(weight) * i32::from(feature));
-        let sum = products.fold(0, i32::wrapping_add);
+        let features = &outputs[outputs.len() - self.features..][..self.features];
+        let mut sum = 0i32;
+        for index in 0..self.features {
+            sum = sum.wrapping_add(i32::from(row[index]) * i32::from(features[index]));
+        }
         to_logit((sum >> OUTPUT_SHIFT) + i32::from(self.biases[node]))
     }
 
@@ -66,12 +68,12 @@ impl Head<'_> {
     /// The additions saturate, so a step's gradients are applied in the order of their lanes.
     #[inline(always)]
     pub(super) fn update(&mut self, outputs: &[i8], gradient: &Gradient, dither: i32) {
-        let features = &outputs[outputs.len() - self.features..];
+        let features = &outputs[outputs.len() - self.features..][..self.features];
         for &(node, size) in gradient.iter().filter(|(_, size)| *size != 0) {
             let row = &mut self.weights[node * self.features..][..self.features];
-            for (weight, &feature) in row.iter_mut().zip(features) {
-                let change = (i32::from(feature) * i32::from(size as i16) + dither) >> 15;
-                *weight = weight.saturating_add(change as i16);
+            for index in 0..self.features {
+                let change = (i32::from(features[index]) * i32::from(size as i16) + dither) >> 15;
+                row[index] = row[index].saturating_add(change as i16);
             }
         }
     }

@@ -83,6 +83,7 @@ pub const UNLIKELY: [u16; 17] = {
 };
 
 /// The chance of a one, out of 65536, from a mixed sum.
+#[inline]
 pub fn squash(sum: i16) -> u16 {
     let size = usize::from(sum.unsigned_abs().min(4095));
     let (from, to) = (UNLIKELY[size >> 8], UNLIKELY[(size >> 8) + 1]);

@@ -27,7 +27,7 @@ pub(super) fn transpose(lines: [&[u32]; TRANSPOSED_LINES], out: &mut [u32], stri
             _mm256_unpackhi_epi64(high.0, high.1),
         ]);
         for (step, words) in steps.iter().enumerate() {
-            out[(4 * at + step) * stride..][..8].copy_from_slice(words);
+            out[(4 * at + step) * stride..].as_chunks_mut().0[0] = *words;
         }
     }
     if 4 * whole < lines[0].len() {
