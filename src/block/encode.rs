@@ -28,7 +28,7 @@ impl Job for EncodeJob {
     type Output = EncodedBlock;
 
     fn footprint(&self) -> Footprint {
-        let mut footprint = Footprint::new(&self.mixing, self.len, self.estimate.needs_room());
+        let mut footprint = Footprint::new(&self.mixing, self.len, self.estimate.len < self.len);
         if self.verify {
             footprint.per_coder += self.len as u64;
         }

@@ -62,6 +62,7 @@ impl TransformRecords {
     /// Whether content of `len` bytes can have these lengths.
     pub(super) fn fit(&self, mut len: usize) -> bool {
         self.iter().all(|record| {
+            // The format bounds the first tag, so that a header shows more damage by itself.
             let least = if record.tag == 1 { len.div_ceil(2) } else { 1 };
             record.len.is_none_or(|output| {
                 (least..std::mem::replace(&mut len, output as usize)).contains(&(output as usize))

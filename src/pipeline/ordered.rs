@@ -8,6 +8,7 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use oneshot::{Receiver, RecvTimeoutError};
+use parking_lot::Mutex;
 use trex_base::Result;
 
 use super::budget::Budget;
@@ -33,6 +34,9 @@ pub(crate) struct Resources {
     pub poll: Option<PollFn>,
 }
 
+/// The mutex only keeps encoders and decoders `Sync`.
+type Pending<T> = Mutex<Receiver<Result<T>>>;
+
 /// Each job has a label, which is whatever the caller wants back with its result.
 pub(crate) struct Pipeline<J: Job, Label = ()> {
     resources: Resources,
@@ -43,7 +47,7 @@ pub(crate) struct Pipeline<J: Job, Label = ()> {
     /// How many jobs in a row were far shorter than that, and could have run more at once.
     short_streak: usize,
     /// One for each job that was submitted and not popped, oldest first.
-    results: VecDeque<(Label, Receiver<Result<J::Output>>)>,
+    results: VecDeque<(Label, Pending<J::Output>)>,
     /// The newest jobs, while they are too few for a batch.
     gathering: Vec<Request<J>>,
     /// Codes on the caller's thread, while there are no workers.
@@ -89,7 +93,7 @@ impl<J: Job, Label> Pipeline<J, Label> {
 
     /// Whether `pop` would return a result without waiting.
     pub fn has_result(&self) -> bool {
-        self.results.front().is_some_and(|(_, result)| result.has_message())
+        self.results.front().is_some_and(|(_, result)| result.lock().has_message())
     }
 
     /// The one way in. `input` is asked for the job's bytes once there is room for them.
@@ -111,7 +115,7 @@ impl<J: Job, Label> Pipeline<J, Label> {
         let is_short = footprint.len * 2 <= self.planned.len;
         self.short_streak = if is_short { self.short_streak + 1 } else { 0 };
         let (reply, result) = oneshot::channel();
-        self.results.push_back((label, result));
+        self.results.push_back((label, Mutex::new(result)));
         self.gathering.push(Request { work, reply });
         if self.gathering.len() >= self.budget.batch {
             self.dispatch();
@@ -125,7 +129,7 @@ impl<J: Job, Label> Pipeline<J, Label> {
             self.dispatch();
         }
         let (label, result) = self.results.pop_front()?;
-        let result = self.wait(result).unwrap_or_else(|error| {
+        let result = self.wait(result.into_inner()).unwrap_or_else(|error| {
             self.workers.take().into_iter().for_each(Workers::abandon);
             self.results.clear();
             self.gathering.clear();

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use trex_base::{Error, Result};
 
 use super::interface::Transform;
-use crate::format::{TransformRecord, TransformRecords};
+use crate::format::{Digest, TransformRecord, TransformRecords};
 
 pub(super) struct Row {
     /// What a header calls it.
@@ -20,7 +20,7 @@ pub(crate) struct Chain(pub(super) &'static [Row]);
 /// What can be told of a block before it is transformed.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Estimate {
-    /// The most bytes that a codec will get.
+    /// The most bytes that a codec will get, unless the first transform fails its check.
     pub len: usize,
     /// The first row that pays.
     first: Option<usize>,
@@ -29,11 +29,6 @@ pub(crate) struct Estimate {
 impl Estimate {
     pub fn untransformed(len: usize) -> Estimate {
         Estimate { len, first: None }
-    }
-
-    /// Whether a transform will be tried, which takes room for one more copy of the block.
-    pub fn needs_room(&self) -> bool {
-        self.first.is_some()
     }
 }
 
@@ -108,10 +103,18 @@ impl Row {
     /// The output, unless a header could not hold its length or it does not give `input` back.
     fn checked_forward(&self, input: &[u8]) -> Result<Option<Vec<u8>>> {
         let output = self.transform.forward(input)?;
-        let is_sound = (1..=input.len()).contains(&output.len())
-            && self.transform.inverse(Cow::Borrowed(&output), input.len())?.as_deref()
-                == Some(input);
-        Ok(is_sound.then_some(output))
+        let undo = |output: Cow<[u8]>| self.transform.inverse(output, input.len());
+        if output.len() != input.len() {
+            let is_sound = (1..input.len()).contains(&output.len())
+                && undo(Cow::Borrowed(&output))?.as_deref() == Some(input);
+            return Ok(is_sound.then_some(output));
+        }
+        // There is no room for a third copy, so the output is undone in place and made again.
+        let digest = Digest::of(&output);
+        if undo(Cow::Owned(output))?.as_deref() != Some(input) {
+            return Ok(None);
+        }
+        Ok(Some(self.transform.forward(input)?).filter(|again| Digest::of(again) == digest))
     }
 }
 
@@ -155,20 +158,8 @@ mod tests {
     #[test]
     fn a_transform_is_left_out_unless_it_gives_its_input_back_and_is_no_longer() {
         let cases: [(&[u8], &[u8], &[u8]); 4] = [
-            (
-                b"#One
-",
-                b"One
-",
-                &[1, 9],
-            ),
-            (
-                b"One
-",
-                b"One
-",
-                &[1],
-            ),
+            (b"#One\r\n", b"One\n", &[1, 9]),
+            (b"One\r\n", b"One\n", &[1]),
             (b"one", b"one", &[7]),
             (b"#", b"#", &[7]),
         ];

@@ -12,6 +12,7 @@ pub(super) trait Transform: Sync {
     /// The most bytes that it makes of `input`, or `None` if it would not pay.
     ///
     /// It has to be quick, since it also runs on the thread that reads, to plan the block's memory.
+    /// A block whose transform then fails its check takes more than was planned.
     fn estimate(&self, input: &[u8]) -> Option<usize>;
 
     /// Rewrites an input that has an estimate.
@@ -19,7 +20,7 @@ pub(super) trait Transform: Sync {
 
     /// The `len` bytes that gave `output`, or `None` if there are none. `output` may be anything.
     ///
-    /// A decoder has room for `len` more bytes only if they are more than `output`. So a transform
-    /// that keeps the length works in place, on [`owned`](trex_base::owned) bytes.
+    /// There is room for `len` more bytes only if they are more than `output`. So a transform that
+    /// keeps the length works in place, on [`owned`](trex_base::owned) bytes.
     fn inverse(&self, output: Cow<[u8]>, len: usize) -> Result<Option<Vec<u8>>>;
 }

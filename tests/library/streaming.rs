@@ -182,9 +182,8 @@ fn only_a_few_blocks_are_ever_in_flight() {
 
 #[test]
 fn the_types_can_cross_threads() {
-    fn is_send<T: Send>() {}
     fn is_shared<T: Send + Sync>() {}
-    is_send::<Decoder<&[u8]>>();
+    is_shared::<(Encoder<Vec<u8>>, Decoder<&[u8]>)>();
     is_shared::<(Options, GpuPrior, Error)>();
 
     let mut encoder = Encoder::new(Vec::new(), &Options::new()).unwrap();
